@@ -1,0 +1,1 @@
+"""Regions, their names and networks, and the edges between them."""

@@ -1,0 +1,1 @@
+"""Myocardial textures from cardiac MR."""

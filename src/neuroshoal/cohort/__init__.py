@@ -1,0 +1,1 @@
+"""The participants table, finding scans, and the simulated cohort."""

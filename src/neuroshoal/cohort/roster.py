@@ -1,0 +1,52 @@
+"""Who is in a study, and which files are theirs."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Run:
+    """One acquisition: a 4D image, a regional series or a ready matrix, and what lies beside it."""
+
+    path: Path
+    mask: Path | None = None
+    confounds: Path | None = None
+    sidecar: Path | None = None
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The runs of one session, which are denoised apart and then joined."""
+
+    id: str
+    runs: tuple[Run, ...]
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for run in self.runs for path in vars(run).values() if path]
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Every row of the participants table, in its order, indexed from 0.
+
+    Attributes
+    ----------
+    people : DataFrame
+        Text columns `id`, `group` (the display name), `site`, `person` and `reason`, which are ''
+        where there is none, and `motion` in mm or NaN. A row with a reason is excluded. The ids
+        of the other rows are unique.
+    covariates : DataFrame
+        The configured columns under their own names: floats or text, NaN where missing.
+    control : str or None
+        The control group's display name.
+    scans : dict
+        The scan of each id that has no reason. Empty for feature tables.
+    """
+
+    people: pd.DataFrame
+    covariates: pd.DataFrame
+    control: str | None
+    scans: dict[str, Scan] = field(default_factory=dict)

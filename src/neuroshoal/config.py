@@ -1,0 +1,223 @@
+"""Every option, with its default and its one-line description."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from neuroshoal.errors import InputError
+
+MAX_CONFIG_BYTES = 100_000
+
+Selector = Literal[
+    "guided-nrsfsa",
+    "nrsfsa",
+    "nfsags",
+    "sgsa",
+    "relieff-aco",
+    "mrmr",
+    "f-score",
+    "nrs",
+    "srs",
+    "snrs",
+    "lars",
+    "random",
+    "all",
+]
+Method = Literal[Selector, "pca", "lle", "covariates"]
+Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def option(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        for key in given.keys() - cls.model_fields.keys():
+            raise ValueError(f"there is no option `{key}`. {_suggestion(str(key), cls)}")
+        # A section or list left empty in YAML reads as null.
+        return {
+            key: value
+            for key, value in given.items()
+            if value is not None or not isinstance(cls.model_fields[key].default, _CONTAINERS)
+        }
+
+
+_CONTAINERS = (Section, list, dict)
+
+
+class Cohort(Section):
+    participants: Path | None = option(None, "the participants table: TSV, CSV or xlsx")
+    scans: str | None = option(None, "a pattern over its columns, or a derivatives folder")
+    features: Path | None = option(None, "in place of scans: a table of samples by features")
+    cardiac: Path | None = option(None, "in place of scans: an ACDC-style folder")
+    fetch: Literal["abide"] | None = option(None, "in place of table and scans: download `abide`")
+    id: str = option("participant_id", "the column of ids")
+    diagnosis: str = option("diagnosis", "the column of groups")
+    control: str | None = option(None, "the control group, as written in the table")
+    names: dict[str, str] = option({}, "display names for the groups' codes")
+    site: str | None = option(None, "the column of sites")
+    person: str | None = option(None, "a column that ties one person's rows together")
+    motion: str | None = option(None, "a column of mean framewise displacement, in mm")
+    covariates: list[str] = option([], "columns for the report and the `covariates` rival")
+    tr: Positive | None = option(None, "repetition time in seconds, where no sidecar gives it")
+    task: str | None = option(None, "the BIDS task; by default the resting one")
+    session: str | None = option(None, "the BIDS session, if there are several")
+    filters: dict[str, str] = option({}, "other BIDS entities, such as {acq: mb4}")
+    regions_in: Literal["auto", "rows", "columns"] = option(
+        "auto", "where series files hold their regions: auto, rows or columns"
+    )
+
+    @property
+    def kind(self) -> Literal["demo", "scans", "features", "cardiac"]:
+        if self.features:
+            return "features"
+        if self.cardiac:
+            return "cardiac"
+        return "scans" if self.scans or self.fetch else "demo"
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        sources = [name for name in ("scans", "features", "cardiac", "fetch") if getattr(self, name)]
+        if len(sources) > 1:
+            raise ValueError(f"give only one of {' and '.join(sources)}")
+        described = any(
+            getattr(self, name) != field.default for name, field in Cohort.model_fields.items()
+        )
+        if described and not sources:
+            raise ValueError("give `scans`, `features` or `cardiac`, or leave it out for the demo")
+        return self
+
+
+class AtlasFiles(Section):
+    image: Path | None = option(None, "a label image in MNI space; by default AAL-90")
+    table: Path | None = option(None, "its table of labels and names")
+
+
+class Denoising(Section):
+    strategy: Literal["auto", "none", "simple", "compcor"] = option(
+        "auto", "auto (simple where there are fMRIPrep confounds), none, simple or compcor"
+    )
+    band_pass: tuple[Positive, Positive] | None = option(None, "in Hz, such as [0.01, 0.1]")
+    scrub: Positive | None = option(None, "drop volumes that move more than this many mm")
+    global_signal: bool = option(False, "regress out the global signal")
+
+    @model_validator(mode="after")
+    def _rising_band(self) -> Self:
+        if self.band_pass and self.band_pass[0] >= self.band_pass[1]:
+            raise ValueError("band_pass is [low, high], with the lower frequency first")
+        return self
+
+
+class Quality(Section):
+    min_coverage: Share = option(0.5, "share of a region's voxels that must hold signal")
+    max_failed_regions: int = option(5, "a scan that fails in more regions is excluded first", ge=0)
+    max_region_failures: Share = option(0.1, "a region failing in more of the scans is set aside")
+    max_mean_fd: Positive = option(0.5, "mean framewise displacement must be under this, in mm")
+    min_volumes: int = option(50, "volumes that must be left after scrubbing", ge=3)
+    min_kept: Share = option(0.5, "share of the volumes that must be left after scrubbing")
+    flag_minutes: float = option(4.0, "flag scans with fewer minutes of data", ge=0)
+    flag_deviations: Positive = option(3.0, "flag connectomes this many SD from the cohort's")
+
+
+class Adjustment(Section):
+    edges: Literal["pearson", "partial", "tangent"] = option(
+        "pearson", "what the classifier sees: pearson, partial or tangent"
+    )
+    centre: bool = option(True, "remove each scan's own mean edge")
+    site: bool = option(True, "remove site means, if `cohort.site` is given")
+    covariates: bool = option(False, "regress out `cohort.covariates`")
+
+
+class Selection(Section):
+    method: Selector = option("guided-nrsfsa", "the headline method")
+    epsilon: Literal["auto"] | Positive = option("auto", "radius of the crisp rough-set methods")
+    n_features: int = option(20, "how many a ranker keeps when it is the headline", ge=1)
+    max_iter: int | None = option(None, "iterations of a swarm; by default its own", ge=1, le=10**5)
+
+
+class Evaluation(Section):
+    folds: Annotated[int, Field(ge=2)] | Literal["site", "loo"] = option(
+        10, "a number, `site` or `loo`"
+    )
+    repeats: int = option(1, "times that the folds are drawn anew", ge=1, le=1000)
+    permutations: int = option(99, "label shuffles, of the headline method only", ge=0, le=10**5)
+    compare: list[Method] = option(
+        ["nrsfsa", "all", "lars", "f-score", "random", "covariates"], "rivals, on the same folds"
+    )
+    svm_grid: Literal["quick", "full"] = option("quick", "quick, or libsvm's full grid")
+    paper_protocol: bool | None = option(
+        None, "also select on everyone, which is optimistic; by default only for tables"
+    )
+
+
+class Report(Section):
+    prevalence: float = option(0.1, "share of patients assumed for predictive values", gt=0, lt=1)
+    ids: bool = option(True, "false leaves ids and personal pages out, for sharing")
+
+
+class Config(Section):
+    cohort: Cohort = option(Cohort(), "left as it is: the simulated demo cohort")
+    atlas: AtlasFiles = option(AtlasFiles(), "the regions")
+    denoising: Denoising = option(Denoising(), "applied to the regional series")
+    quality: Quality = option(Quality(), "which scans are used")
+    adjustment: Adjustment = option(Adjustment(), "learned on training rows only")
+    selection: Selection = option(Selection(), "how the short list is chosen")
+    evaluation: Evaluation = option(Evaluation(), "how it is tested")
+    report: Report = option(Report(), "the pages")
+    export: bool = option(False, "write each scan's series and matrix as BIDS derivatives")
+    seed: int = option(0, "of the folds, the swarms and the permutations", ge=0, lt=2**32)
+    results: Path = option(Path("results"), "the folder for tables and models")
+    reports: Path = option(Path("reports"), "the folder for pages and figures")
+
+    def rooted_at(self, folder: Path) -> "Config":
+        """The same settings, with relative paths starting at `folder`."""
+
+        def rooted(section: Any) -> Any:
+            paths = {
+                name: folder / value.expanduser() if isinstance(value, Path) else rooted(value)
+                for name, value in section
+                if isinstance(value, Path | Section)
+            }
+            return section.model_copy(update=paths)
+
+        config = rooted(self)
+        if scans := self.cohort.scans:
+            # Braces in the folder's own name must not read as columns.
+            literal = str(folder).replace("{", "{{").replace("}", "}}")
+            pattern = str(literal / Path(scans).expanduser())
+            cohort = config.cohort.model_copy(update={"scans": pattern})
+            config = config.model_copy(update={"cohort": cohort})
+        return config
+
+
+def _sections() -> Iterator[tuple[str, type[Section]]]:
+    for name, field in Config.model_fields.items():
+        if isinstance(field.default, Section):
+            yield name, type(field.default)
+
+
+def _suggestion(key: str, section: type[Section]) -> str:
+    if close := difflib.get_close_matches(key.lower(), list(section.model_fields), n=1):
+        return f"Did you mean `{close[0]}`?"
+    for name, other in _sections():
+        if key in other.model_fields:
+            return f"It belongs under `{name}`."
+    return f"The options here are {', '.join(section.model_fields)}."

@@ -1,0 +1,1 @@
+"""From scans or regional series to quality-checked edges."""

@@ -1,0 +1,1 @@
+"""Splits, the SVM and statistics, for any matrix of samples by features."""

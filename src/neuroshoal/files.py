@@ -1,0 +1,93 @@
+"""Writing results so that a file is either whole or absent, and users' text stays text."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# A spreadsheet runs a cell that starts with one of these; an apostrophe keeps it text.
+_FORMULA = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
+_GUARD = r"^'(?='*[=+\-@\t\r])"
+_TEXT_COLUMNS = ("id", "truth", "predicted", "group", "site", "person", "level", "reason", "name")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as partial:
+        np.savez(partial, allow_pickle=False, **arrays)
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with np.load(path, allow_pickle=False) as stored:
+        return dict(stored)
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    """Write a TSV with booleans as `true` and `false`, and no cell that a spreadsheet would run."""
+    cells = {}
+    for name, column in table.items():
+        if pd.api.types.is_bool_dtype(column):
+            column = column.map({True: "true", False: "false"})
+        elif not pd.api.types.is_numeric_dtype(column):
+            column = column.astype("string").astype(object).replace(_FORMULA, "'", regex=True)
+        cells[re.sub(_FORMULA, "'", str(name))] = column
+    with replacing(path) as partial:
+        pd.DataFrame(cells).to_csv(partial, sep="\t", index=False, float_format="%.8g")
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """Read back `write_table`. Ids and labels stay text, with '' where they are empty."""
+    table = pd.read_csv(
+        path,
+        sep="\t",
+        dtype=dict.fromkeys(_TEXT_COLUMNS, str),
+        keep_default_na=False,
+        na_values=[""],
+    )
+    for name, column in table.items():
+        if pd.api.types.is_string_dtype(column.dtype) and column.dtype != object:
+            table[name] = column.fillna("").astype(object).replace(_GUARD, "", regex=True)
+    return table.rename(columns=lambda name: re.sub(_GUARD, "", name))
+
+
+def digest(*parts: Any) -> str:
+    """A short, stable fingerprint of values that JSON can hold, and of paths."""
+    text = json.dumps(parts, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def file_name(text: str) -> str:
+    """A file name for an id or label: itself if it is plain, else cleaned and made unique."""
+    plain = re.sub(r"[^\w+-]+", "_", text)[:60]
+    return text if text and plain == text else f"{plain.strip('_')}-{digest(text)[:8]}"

@@ -1,0 +1,1 @@
+"""Figures and pages. They read result tables and compute no statistics."""

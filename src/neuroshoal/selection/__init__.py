@@ -1,0 +1,1 @@
+"""The neighbourhood kernel and the feature selectors, for any matrix."""
