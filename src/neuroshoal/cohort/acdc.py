@@ -1,0 +1,84 @@
+"""A folder of cardiac MR laid out as ACDC is: a folder a patient, with Info.cfg and frames."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from neuroshoal.cohort.participants import Found, Participants, bare, named_columns
+from neuroshoal.cohort.roster import Roster, Run
+from neuroshoal.config import Cohort
+from neuroshoal.errors import InputError
+from neuroshoal.tables import find_column, read_user_table
+
+MAX_INFO_CHARACTERS = 10_000
+_FRAME = re.compile(r"[^.].*_frame(\d+)(_gt)?\.nii(?:\.gz)?")
+
+
+def acdc_roster(cohort: Cohort) -> Roster:
+    """Each patient's end-diastolic frame and its mask.
+
+    The fields of Info.cfg are the table's columns, and `Group` is the diagnosis. A participants
+    table, if there is one, says who is in the study, and its own columns come first.
+    """
+    root = cohort.cardiac
+    assert root is not None
+    folders = _patient_folders(root)
+    fields = [_info(folder) for folder in folders]
+    found = list(map(_end_diastole, folders, fields))
+    table = pd.DataFrame(fields, dtype=object).fillna("")
+    table[cohort.id] = [folder.name for folder in folders]
+    if cohort.participants:
+        given = read_user_table(cohort.participants, [name for _, name in named_columns(cohort)])
+        ids = Participants(given, Cohort.model_construct(id=cohort.id), cohort.participants).ids
+        places = {bare(folder.name): place for place, folder in enumerate(folders)}
+        rows = [places.get(bare(own), -1) for own in ids]
+        found = [found[row] if row >= 0 else "no scan: no folder has this name" for row in rows]
+        added = table[[name for name in table if not find_column(given, name)]]
+        table = given.join(added.reindex(rows, fill_value="").reset_index(drop=True))
+    if cohort.diagnosis == Cohort().diagnosis and not find_column(table, cohort.diagnosis):
+        cohort = cohort.model_copy(update={"diagnosis": "Group"})
+    return Participants(table, cohort, cohort.participants or root / "*/Info.cfg").roster(found)
+
+
+def _patient_folders(root: Path) -> list[Path]:
+    # The full release has its patients one level down, in training/ and testing/.
+    patterns = [
+        f"{depth}/{name}" for depth in ("*", "*/*") for name in ("Info.cfg", "*_frame*.nii*")
+    ]
+    if folders := sorted({path.parent for pattern in patterns for path in root.glob(pattern)}):
+        return folders
+    raise InputError(
+        f"{root} holds no patients. `cohort.cardiac` needs a folder for each, with Info.cfg, "
+        "<name>_frame01.nii.gz and <name>_frame01_gt.nii.gz."
+    )
+
+
+def _info(folder: Path) -> dict[str, str]:
+    try:
+        with (folder / "Info.cfg").open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(MAX_INFO_CHARACTERS)
+    except OSError:
+        return {}
+    pairs = re.findall(r"^[ \t]*(\w+)[ \t]*[:=](.*)$", text, re.MULTILINE)
+    usual = {name.lower(): name for name in ("ED", "ES", "Group", "Height", "NbFrame", "Weight")}
+    return {usual.get(key.lower(), key): value.strip() for key, value in pairs}
+
+
+def _end_diastole(folder: Path, fields: dict[str, str]) -> Found:
+    images: dict[int, Path] = {}
+    masks: dict[int, Path] = {}
+    for path in sorted(folder.iterdir()):
+        if frame := _FRAME.fullmatch(path.name):
+            (masks if frame[2] else images)[int(frame[1])] = path
+    if fields.get("ED", "").isdecimal():
+        number = int(fields["ED"])
+    elif len(images) == 1:
+        (number,) = images
+    else:
+        return "no scan: Info.cfg does not say which frame is the end of diastole (ED)"
+    if number not in images:
+        return f"no scan: frame {number}, the end of diastole, is not in {folder}"
+    if number not in masks:
+        return f"no mask: frame {number} has no _gt file in {folder}"
+    return (Run(images[number], masks[number]),)

@@ -1,0 +1,137 @@
+"""A table of samples by features as a cohort."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from neuroshoal.cohort.participants import Found, Participants, bare, named_columns, not_a_number
+from neuroshoal.cohort.roster import Roster
+from neuroshoal.config import Cohort
+from neuroshoal.errors import InputError
+from neuroshoal.tables import find_column, listed, name_key, read_user_table, to_numbers
+
+MAX_FEATURE_CELLS = 25_000_000
+MIN_COUNTED_ROWS = 10  # fewer whole numbers may rise by chance
+MIN_TELLING_VALUES = 20  # rows with fewer distinct values may be equal by chance
+
+_ID_NAMES = ("sample", "sample_id", "subject", "subject_id", "patient", "patient_id", "id", "name")
+_INDEX = re.compile(
+    r"(participant|sample|subject|sub|patient|case|record|row|scan)[\s._-]*(id|no\.?|number)?"
+    r"|id|index|level_0|unnamed: \d+|\.\.\.\d+",
+    re.IGNORECASE,
+)
+
+
+def load_features(cohort: Cohort) -> tuple[Roster, pd.DataFrame]:
+    """The roster, and the features as floats with a row for each of its rows.
+
+    Columns that the config names, ids and indices are never features. A row with a missing value
+    has a reason.
+    """
+    source = cohort.features
+    assert source is not None
+    expected = [name for _, name in named_columns(cohort)] + list(_ID_NAMES)
+    table = read_user_table(source, expected, MAX_FEATURE_CELLS)
+    is_joined = cohort.participants not in (None, source)
+    own_id = _id_column(table, cohort, is_joined)
+    if cohort.participants and is_joined:
+        people = read_user_table(cohort.participants, expected)
+        cohort = cohort.model_copy(update={"id": _id_column(people, cohort) or cohort.id})
+        participants = Participants(people, cohort, cohort.participants)
+    else:
+        if own_id is None and cohort.id == Cohort().id:
+            numbers = pd.Series([f"row-{row + 1}" for row in table.index], name=cohort.id)
+            table = pd.concat([numbers, table], axis=1)
+        own_id = own_id or cohort.id
+        cohort = cohort.model_copy(update={"id": own_id})
+        participants = Participants(table, cohort, source)
+    participants.problems.stop()
+
+    found, features = None, pd.DataFrame()
+    with participants.problems.noting():
+        rows = _join(participants, table, own_id, source) if is_joined else table.index.to_numpy()
+        features = _features(table, cohort, own_id or cohort.id, source).reindex(rows)
+        names = features.columns.to_numpy()
+        found = [_found(*pair, names) for pair in zip(rows, features.to_numpy(), strict=True)]
+    return participants.roster(found), features.reset_index(drop=True)
+
+
+def _id_column(table: pd.DataFrame, cohort: Cohort, is_joined: bool = False) -> str | None:
+    """The configured column; else one with a usual name; else the first, if it looks like ids."""
+    if (own := find_column(table, cohort.id)) or (cohort.id != Cohort().id and not is_joined):
+        return own
+    named = {name_key(name) for _, name in named_columns(cohort)}
+    for name in _ID_NAMES:
+        if name_key(name) not in named and (own := find_column(table, name)):
+            return own
+    first = table.columns[0]
+    values, unread = to_numbers(table[first].to_numpy())
+    if name_key(first) not in named and (
+        _INDEX.fullmatch(first) or _counts(values) or (unread.all() and table[first].is_unique)
+    ):
+        return first
+    return None
+
+
+def _counts(values: np.ndarray) -> np.ndarray:
+    """Whether a column, or each of several, holds whole numbers that only rise."""
+    rises = (np.diff(values, axis=0) > 0).all(axis=0) & (values % 1 == 0).all(axis=0)
+    return rises & (len(values) >= MIN_COUNTED_ROWS)
+
+
+def _join(
+    participants: Participants, table: pd.DataFrame, column: str | None, source: Path
+) -> np.ndarray:
+    """Each participant's row in the feature table, or -1."""
+    ids = [bare(own) for own in table[column]] if column else []
+    rows = {own: row for row, own in enumerate(ids) if own}
+    joined = np.array([rows.get(bare(own), -1) for own in participants.ids])
+    if (joined < 0).all():
+        raise InputError(
+            f"{source} has no row for any id of {participants.source}, such as "
+            f"`{participants.ids[0]}`. It needs a row a sample, a column a feature, and the ids in "
+            f"a column `{participants.cohort.id}`."
+        )
+    if twice := [own for own, count in Counter(ids).items() if own and count > 1]:
+        raise InputError(f"{source} has duplicate ids: {listed(twice)}. Keep one row of each.")
+    return joined
+
+
+def _features(table: pd.DataFrame, cohort: Cohort, id_column: str, source: Path) -> pd.DataFrame:
+    named = {name_key(name) for _, name in named_columns(cohort)}
+    is_feature = [
+        name != id_column and name_key(name) not in named and not _INDEX.fullmatch(name)
+        for name in table
+    ]
+    names, cells = table.columns[is_feature], table.to_numpy()[:, is_feature]
+    values, unread = to_numbers(cells)
+    is_empty = np.isnan(values).all(axis=0)
+    remedy = "Remove them, or name them in the config, as `cohort.covariates` or `cohort.id`."
+    if (is_text := is_empty & unread.any(axis=0)).any():
+        example = cells[:, is_text][unread[:, is_text]][0][:60]
+        raise InputError(
+            f"{source}: these columns hold text, such as `{example}`, and cannot be features: "
+            f"{listed(names[is_text])}. {remedy}"
+        )
+    if unread.any():
+        row, column = np.unravel_index(unread.argmax(), unread.shape)
+        raise not_a_number(source, names[column], table[id_column].iloc[row], cells[row, column])
+    if (is_index := _counts(values)).any():
+        raise InputError(
+            f"{source}: these columns count up like an id, and could give the order of the groups "
+            f"away: {listed(names[is_index])}. {remedy}"
+        )
+    if is_empty.all():
+        raise InputError(f"{source} has no features. It needs a column of numbers for each.")
+    return pd.DataFrame(values[:, ~is_empty], columns=names[~is_empty])
+
+
+def _found(row: int, values: np.ndarray, names: np.ndarray) -> Found:
+    if row < 0:
+        return "no row in the feature table"
+    if (missing := np.isnan(values)).any():
+        return f"missing values: {listed(names[missing], 3)}"
+    return values.tobytes() if len(np.unique(values)) >= MIN_TELLING_VALUES else int(row)

@@ -1,0 +1,193 @@
+"""From a participants table, and what was found for each of its rows, to a roster."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from neuroshoal.cohort.groups import control_group, label_key, read_groups, tidy_labels
+from neuroshoal.cohort.roster import Roster, Scan
+from neuroshoal.config import Cohort
+from neuroshoal.errors import InputError
+from neuroshoal.tables import column_advice, distinct, find_column, listed, to_numbers
+
+MAX_NUMBERED_LEVELS = 8  # more values such as `20-29` than this are measurements with units
+
+# What a row has: its runs or its features, equal where two rows have the same; or, as text, why
+# it has nothing.
+Found = Hashable
+
+
+class Problems(list[str]):
+    """All that stops a study, so that it can be put right in one go."""
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.append(str(error))
+
+    def stop(self) -> None:
+        if self:
+            raise InputError("\n".join(dict.fromkeys(self)))
+
+
+def bare(participant: str) -> str:
+    """An id without its BIDS prefix."""
+    return participant[4:] if participant[:4].lower() == "sub-" else participant
+
+
+def named_columns(cohort: Cohort) -> list[tuple[str, str]]:
+    """Each option that names a column, with that column."""
+    options = ("id", "diagnosis", "site", "person", "motion")
+    single = [(option, name) for option in options if (name := getattr(cohort, option))]
+    return single + [("covariates", name) for name in cohort.covariates]
+
+
+class Participants:
+    """A table of text, read as the config describes it. `source` is its file, for messages."""
+
+    def __init__(self, table: pd.DataFrame, cohort: Cohort, source: Path) -> None:
+        self.table, self.cohort, self.source = table, cohort, source
+        self.problems = Problems()
+        self.cells: dict[str, list[str]] = {}
+        for option, name in named_columns(cohort):
+            with self.problems.noting():
+                self.cells[name] = self.column(name, f"`cohort.{option}`")
+        for name in cohort.covariates:
+            if name in self.cells and self.cells[name] == self.cells.get(cohort.diagnosis):
+                self.problems.append(
+                    f"The covariate `{name}` is the diagnosis. Take it out of `cohort.covariates`."
+                )
+        if cohort.id not in self.cells:
+            self.problems.stop()
+        self.ids = self.cells[cohort.id]
+
+    def column(self, name: str, user: str) -> list[str]:
+        if (own := find_column(self.table, name)) is None:
+            advice = column_advice(self.table, name)
+            raise InputError(f"{self.source} has no column `{name}`, which {user} names. {advice}")
+        return self.table[own].tolist()
+
+    def roster(self, found: Sequence[Found] | None) -> Roster:
+        """The roster, or one InputError with every problem. None: the search was a problem."""
+        cohort, problems = self.cohort, self.problems
+        blank = [""] * len(self.ids)
+        people = pd.DataFrame({"id": self.ids}, dtype=object)
+        people["group"] = read_groups(self.cells.get(cohort.diagnosis, blank), cohort)
+        people["site"] = tidy_labels(self.cells.get(cohort.site or "", blank), ("", "n/a"))
+        people["person"] = self._persons() if cohort.person in self.cells else blank
+        people["reason"], people["motion"] = "", np.nan
+        covariates, control = pd.DataFrame(index=people.index), None
+        if cohort.motion in self.cells:
+            with problems.noting():
+                people["motion"] = self._numbers(cohort.motion)
+        for name in filter(self.cells.__contains__, cohort.covariates):
+            with problems.noting():
+                covariates[name] = self._covariate(name)
+        if cohort.diagnosis in self.cells:
+            with problems.noting():
+                control = control_group(set(people.group) - {""}, cohort)
+            if found is not None:
+                people["reason"] = list(map(_reason, self.ids, people.group, found))
+                self._settle_repeats(people, found)
+                self._check_groups(people, control)
+        problems.stop()
+        scans = {
+            own: Scan(own, runs)
+            for own, reason, runs in zip(people.id, people.reason, found or (), strict=True)
+            if not reason and isinstance(runs, tuple)
+        }
+        return Roster(people, covariates, control, scans)
+
+    def _persons(self) -> list[str]:
+        """A row with no person is a person of its own."""
+        given = tidy_labels(map(bare, self.cells[self.cohort.person or ""]), ("", "n/a"))
+        return [person or bare(own) for person, own in zip(given, self.ids, strict=True)]
+
+    def _numbers(self, name: str) -> np.ndarray:
+        values, unread = to_numbers(np.array(self.cells[name], object))
+        if unread.any():
+            row = int(unread.argmax())
+            raise not_a_number(self.source, name, self.ids[row], self.cells[name][row])
+        return values
+
+    def _covariate(self, name: str) -> np.ndarray:
+        """Numbers, or else labels. One slip in a column of ages must not make labels of them."""
+        cells = np.array(self.cells[name], object)
+        values, unread = to_numbers(cells)
+        numbered = {cell for cell in cells[unread] if re.match(r"\W{0,2}\d", cell)}
+        if (
+            np.isfinite(values).sum() >= unread.sum()
+            or len(numbered) > MAX_NUMBERED_LEVELS
+            or all(re.fullmatch(r"[\d.,]+", cell) for cell in cells[unread])
+        ):
+            return self._numbers(name)
+        return np.array([label or np.nan for label in tidy_labels(cells)], object)
+
+    def _settle_repeats(self, people: pd.DataFrame, found: Sequence[Found]) -> None:
+        """Rows may share an id or their data only if `person` ties them; then ids are numbered."""
+        persons, groups = people.person.tolist(), people.group.tolist()
+        by_id, by_data = defaultdict(list), defaultdict(list)
+        used = people.index[people.reason == ""].tolist()
+        for row in used:
+            by_id[bare(self.ids[row])].append(row)
+            by_data[found[row]].append(row)
+
+        def loose(rows: list[int]) -> bool:
+            return len(rows) > 1 and (not persons[rows[0]] or len({persons[r] for r in rows}) > 1)
+
+        remedy = "Remove the repeats, or set `cohort.person` to a column that ties them together."
+        if twice := [self.ids[rows[0]] for rows in by_id.values() if loose(rows)]:
+            self.problems.append(f"{self.source} has duplicate ids: {listed(twice)}. {remedy}")
+        shared = []
+        for rows in (rows for rows in by_data.values() if len(rows) > 1):
+            if len({bare(self.ids[row]) for row in rows}) > 1:
+                shared += [listed((self.ids[row] for row in rows), 3)] * loose(rows)
+            elif len({groups[row] for row in rows}) > 1:
+                self.problems.append(
+                    f"{self.source} gives `{self.ids[rows[0]]}` two diagnoses. Keep one row."
+                )
+            else:
+                people.loc[rows[1:], "reason"] = "repeats an earlier row"
+        if shared:
+            which = listed((f"({ids})" for ids in shared), 4)
+            self.problems.append(f"{self.source}: these ids have the same data: {which}. {remedy}")
+        kept = people.reason == ""
+        people.loc[kept, "id"] = distinct(people.id[kept])
+
+    def _check_groups(self, people: pd.DataFrame, control: str | None) -> None:
+        groups = sorted(set(people.group[people.reason == ""]))
+        reasons = Counter(reason.split(":")[0] for reason in people.reason if reason)
+        lost = listed((f"{reason} ({count})" for reason, count in reasons.most_common()), 3)
+        lost = f" Rows left out: {lost}." if lost else ""
+        if len(groups) < 2:
+            has = f"only one group, {groups[0]}" if groups else "no group"
+            self.problems.append(
+                f"{self.source}: the usable rows of `{self.cohort.diagnosis}` hold {has}, and at "
+                f"least two groups are needed.{lost} Check `cohort.diagnosis` and the files."
+            )
+        elif control and label_key(control) not in map(label_key, groups):
+            self.problems.append(
+                f"{self.source}: no row of the control group, {control}, is usable.{lost}"
+            )
+
+
+def _reason(participant: str, group: str, found: Found) -> str:
+    if not participant:
+        return "no id"
+    if isinstance(found, str):
+        return found
+    return "" if group else "no diagnosis"
+
+
+def not_a_number(source: Path, column: str, participant: str, cell: str) -> InputError:
+    return InputError(
+        f"{source}: `{column}` of `{participant}` is `{cell[:60]}`, which is not clearly a number. "
+        "Write it with a decimal point and no unit or thousands mark, or as n/a."
+    )
