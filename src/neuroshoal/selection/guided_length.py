@@ -1,0 +1,40 @@
+"""How many columns GuidedNRSFSA may keep."""
+
+from math import ceil
+
+import numpy as np
+
+from neuroshoal.selection.guided_measure import affinities, grow, pool_of
+
+FOLDS = 5
+STANDARD_ERRORS = 1.64  # one-sided, at 5%
+
+
+def supported_length(X: np.ndarray, y: np.ndarray, longest: int, rng: np.random.Generator) -> int:
+    """`longest`, unless a third or two thirds of it does clearly better on held-out rows.
+
+    A diffuse difference gains from every column that it is allowed, and a sparse one is diluted
+    by them. Dependency on the training rows rises in both cases, and cannot tell them apart.
+    """
+    sizes = np.bincount(y)
+    if sizes.min() < FOLDS:
+        return longest
+    lengths = [ceil(longest / 3), ceil(2 * longest / 3), longest]
+    fold = np.empty(len(y), dtype=int)
+    fold[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % FOLDS
+
+    predicted = np.zeros((len(lengths), len(y), len(sizes)))
+    for held_out in fold == np.arange(FOLDS)[:, None]:
+        pool = pool_of(X[~held_out], y[~held_out])
+        path, _ = grow(pool, (), range(len(pool.columns)), longest)
+        rows = X[held_out]
+        predicted[:, held_out] = [affinities(pool, path[:length], rows) for length in lengths]
+
+    # Each row's term in the correlation of predicted and true classes.
+    shares = sizes / len(y)
+    truth = (np.eye(len(sizes))[y] - shares) / np.sqrt(shares)
+    spread = np.linalg.norm(predicted, axis=(1, 2)).clip(min=np.finfo(float).tiny)
+    agreement = (predicted * truth).sum(axis=2) / spread[:, None]
+    gain = agreement[:-1] - agreement[-1]
+    margin = gain.mean(axis=1) - STANDARD_ERRORS * gain.std(axis=1) / np.sqrt(len(y))
+    return lengths[margin.argmax()] if margin.max() > 0 else longest

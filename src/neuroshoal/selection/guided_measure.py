@@ -1,0 +1,138 @@
+"""The soft dependency that GuidedNRSFSA maximises.
+
+Give every row a Gaussian neighbourhood of width h, in the metric (R + SHRINKAGE I)^-1 of z-scored
+columns with correlations R. A row belongs to its class's lower approximation by that class's share
+of its neighbourhood. As h grows, the mean membership exceeds chance in proportion to
+
+    sum over classes of (share of rows) x (squared distance of the class mean from the centre),
+
+which is what is computed here. It needs no radius and no pairs of rows.
+"""
+
+from collections.abc import Collection
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from neuroshoal.selection.jit import jit
+from neuroshoal.selection.moments import Moments, best_first, class_moments
+
+SHRINKAGE = 5.0
+POOL = 500
+COPY = 0.99  # columns correlated more closely than this are one measurement
+PRICE = 2.0  # Akaike's: a column must add twice what a column of noise does
+
+
+class Pool(NamedTuple):
+    """The candidate columns, and all that the measure needs to know about them."""
+
+    columns: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray  # (value - centre) * scale is a z-score
+    correlations: np.ndarray
+    separation: np.ndarray  # classes by columns: mean z-score x sqrt(share of rows)
+    price: float
+
+
+def pool_of(X: np.ndarray, y: np.ndarray, size: int = POOL) -> Pool:
+    """The `size` most relevant columns of X that vary. `y` holds class numbers from 0."""
+    moments = class_moments(X, y)
+    columns = _most_relevant(moments, size)
+    centre, scale = moments.centre[columns], moments.unit_scale[columns]
+    units = X.take(columns, axis=1)
+    units -= centre
+    units *= scale
+    separation = (moments.means.take(columns, axis=1) - centre) * scale
+    separation *= np.sqrt(moments.sizes)[:, None]
+    noise = (len(moments.sizes) - 1) / (len(X) * (1 + SHRINKAGE))
+    return Pool(columns, centre, scale * len(X) ** 0.5, units.T @ units, separation, PRICE * noise)
+
+
+def _most_relevant(moments: Moments, size: int) -> np.ndarray:
+    """Pairs of classes take turns, so that an easy class cannot fill the pool."""
+    varying = np.flatnonzero(moments.varies)
+    spread = np.sqrt(moments.within + 1e-12 * moments.between)[varying]
+    turn = np.full(len(varying), size)
+    for first, second in combinations(moments.means[:, varying] / spread, 2):
+        best = best_first(np.abs(first - second))[:size]
+        turn[best] = np.minimum(turn[best], np.arange(len(best)))
+    return varying[best_first(-turn)[:size]]
+
+
+def grow(
+    pool: Pool, kept: Collection[int], offered: Collection[int], size: int
+) -> tuple[list[int], float]:
+    """Add to `kept` the most significant offered column, while one is worth its price.
+
+    Columns are positions in the pool. Returns at most `size` of them in the order of joining, and
+    their dependency. An empty set takes its first column at any price.
+    """
+    candidates = np.array([*kept, *offered], dtype=np.intp)
+    joined, dependency = _grow(
+        pool.correlations, pool.separation, candidates, len(kept), size, pool.price
+    )
+    return joined.tolist(), dependency
+
+
+@jit
+def _grow(
+    correlations: np.ndarray,
+    separation: np.ndarray,
+    candidates: np.ndarray,
+    n_kept: int,
+    size: int,
+    price: float,
+) -> tuple[np.ndarray, float]:
+    """A pivoted Cholesky factorisation, whose every step gives each candidate's significance."""
+    n_classes, n_candidates = len(separation), len(candidates)
+    # What is left of each candidate once the columns that have joined are accounted for.
+    left = np.empty((n_classes, n_candidates))
+    variance = np.empty(n_candidates)
+    for i in range(n_candidates):
+        variance[i] = 1 + SHRINKAGE
+        for c in range(n_classes):
+            left[c, i] = separation[c, candidates[i]]
+    closed = np.zeros(n_candidates, dtype=np.bool_)
+    factor = np.empty((size, n_candidates))
+    joined = np.empty(size, dtype=np.intp)
+    dependency = 0.0
+
+    for step in range(size):
+        best, significance = -1, price if step > 0 and step >= n_kept else -1.0
+        for i in range(step, step + 1) if step < n_kept else range(n_kept, n_candidates):
+            gain = 0.0
+            for c in range(n_classes):
+                gain += left[c, i] ** 2
+            if gain > significance * variance[i] and not closed[i]:
+                best, significance = i, gain / variance[i]
+        if best < 0:
+            return joined[:step], dependency
+        joined[step] = candidates[best]
+        dependency += significance
+
+        shared, root = factor[step], np.sqrt(variance[best])
+        for i in range(n_candidates):
+            shared[i] = correlations[candidates[best], candidates[i]]
+            closed[i] |= candidates[i] == candidates[best] or abs(shared[i]) > COPY
+        for earlier in range(step):
+            _subtract(shared, factor[earlier, best], factor[earlier])
+        for i in range(n_candidates):
+            shared[i] /= root
+            variance[i] -= shared[i] ** 2
+        for c in range(n_classes):
+            _subtract(left[c], left[c, best] / root, shared)
+    return joined, dependency
+
+
+@jit(inline="always")
+def _subtract(values: np.ndarray, weight: float, others: np.ndarray) -> None:
+    for i in range(len(values)):
+        values[i] -= weight * others[i]
+
+
+def affinities(pool: Pool, chosen: list[int], X: np.ndarray) -> np.ndarray:
+    """How far each class outweighs chance in the wide neighbourhood of each new row."""
+    scores = (X[:, pool.columns[chosen]] - pool.centre[chosen]) * pool.scale[chosen]
+    metric = pool.correlations[np.ix_(chosen, chosen)] + SHRINKAGE * np.eye(len(chosen))
+    return scores @ np.linalg.solve(metric, pool.separation[:, chosen].T)
