@@ -3,14 +3,9 @@
 import difflib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
-
-from neuroshoal.errors import InputError
-
-MAX_CONFIG_BYTES = 100_000
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Selector = Literal[
     "guided-nrsfsa",
@@ -95,7 +90,9 @@ class Cohort(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        sources = [name for name in ("scans", "features", "cardiac", "fetch") if getattr(self, name)]
+        sources = [
+            name for name in ("scans", "features", "cardiac", "fetch") if getattr(self, name)
+        ]
         if len(sources) > 1:
             raise ValueError(f"give only one of {' and '.join(sources)}")
         described = any(

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pydantic_core
 
 # A spreadsheet runs a cell that starts with one of these; an apostrophe keeps it text.
 _FORMULA = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
@@ -35,8 +36,15 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
+def to_json(content: Any) -> str:
+    """Strict JSON: a NaN becomes null."""
+    return pydantic_core.to_json(
+        content, indent=2, inf_nan_mode="null", fallback=np.generic.item
+    ).decode()
+
+
 def write_json(path: Path, content: Any) -> None:
-    write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+    write_text(path, to_json(content) + "\n")
 
 
 def read_json(path: Path) -> Any:
@@ -51,6 +59,19 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
     with np.load(path, allow_pickle=False) as stored:
         return dict(stored)
+
+
+def write_frames(path: Path, frames: Mapping[str, pd.DataFrame]) -> None:
+    """Store tables at full precision. Their only text column may be `method`."""
+    records = {
+        name: frame.to_records(index=False, column_dtypes={"method": "U16"})
+        for name, frame in frames.items()
+    }
+    write_arrays(path, records)
+
+
+def read_frames(path: Path) -> dict[str, pd.DataFrame]:
+    return {name: pd.DataFrame(records) for name, records in read_arrays(path).items()}
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -89,5 +110,6 @@ def digest(*parts: Any) -> str:
 
 def file_name(text: str) -> str:
     """A file name for an id or label: itself if it is plain, else cleaned and made unique."""
-    plain = re.sub(r"[^\w+-]+", "_", text)[:60]
-    return text if text and plain == text else f"{plain.strip('_')}-{digest(text)[:8]}"
+    if len(text.encode()) <= 100 and re.fullmatch(r"[\w+-]+([ .][\w+-]+)*", text):
+        return text
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', text)[:60].strip('_')}-{digest(text)[:8]}"

@@ -23,7 +23,7 @@ class TunedSVM(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    grid : {"quick", "full"} or a (gamma, C) pair
+    grid : {"quick", "full"} or a (gamma x columns, C) pair
         Six settings over three inner folds, libsvm's 110 over five, or one fixed setting.
     random_state : int
         Seed of the inner folds.
@@ -44,9 +44,10 @@ class TunedSVM(ClassifierMixin, BaseEstimator):
         distances = _squared_distances(Z, Z)
         if isinstance(self.grid, str):
             person = np.arange(len(y)) if groups is None else groups
-            self.gamma_, self.C_ = self._best_setting(distances, y, person)
+            self.setting_ = self._best_setting(distances, y, person)
         else:
-            self.gamma_, self.C_ = self.grid
+            self.setting_ = self.grid
+        self.gamma_, self.C_ = self.setting_[0] / X.shape[1], self.setting_[1]
 
         kernel = _rbf(distances, self.gamma_)
         weights = _dual_weights(kernel, y, self.C_)
@@ -66,6 +67,18 @@ class TunedSVM(ClassifierMixin, BaseEstimator):
         kernel = _rbf(_squared_distances(self._standardised(X), self.support_), self.gamma_)
         return _by_class(kernel @ self.weights_ + self.intercept_)
 
+    def contributions(self, X: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """How far class 1's margin falls when each column in turn is put at its training mean."""
+        Z = self._standardised(X)
+        distances = _squared_distances(Z, self.support_)
+        actual = np.exp(-self.gamma_ * distances) @ self.weights_[:, 0]
+        falls = []
+        for column in columns:
+            z = Z[:, [column]]
+            at_mean = distances + z * (2 * self.support_[:, column] - z)
+            falls.append(actual - _rbf(at_mean, self.gamma_) @ self.weights_[:, 0])
+        return np.column_stack(falls)
+
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         margins = self.margins(X)
         return margins[:, 1] if len(self.classes_) == 2 else margins
@@ -81,10 +94,9 @@ class TunedSVM(ClassifierMixin, BaseEstimator):
     def _best_setting(
         self, distances: np.ndarray, y: np.ndarray, person: np.ndarray
     ) -> tuple[float, float]:
-        if self.grid == "full":
-            settings = [(2.0**g, 2.0**c) for g in range(-15, 4, 2) for c in range(-5, 16, 2)]
-        else:
-            settings = [(width / len(self.mean_), C) for width, C in QUICK_GRID]
+        columns = len(self.mean_)
+        full = [(2.0**g * columns, 2.0**c) for g in range(-15, 4, 2) for c in range(-5, 16, 2)]
+        settings = full if self.grid == "full" else QUICK_GRID
         rng = np.random.default_rng(self.random_state)
         splits = inner_splits(y, person, 5 if self.grid == "full" else 3, rng)
 
@@ -93,7 +105,8 @@ class TunedSVM(ClassifierMixin, BaseEstimator):
             train = _thinned(train, y, rng)
             within, across = distances[np.ix_(train, train)], distances[np.ix_(test, train)]
             found = []
-            for gamma, same_gamma in groupby(settings, key=lambda setting: setting[0]):
+            for width, same_gamma in groupby(settings, key=lambda setting: setting[0]):
+                gamma = width / columns
                 kernel, test_kernel = np.exp(-gamma * within), np.exp(-gamma * across)
                 for _, C in same_gamma:
                     margins = test_kernel @ _dual_weights(kernel, y[train], C)

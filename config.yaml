@@ -1,0 +1,73 @@
+# Every option, at its default. Relative paths start at this file's folder.
+
+cohort:                         # left as it is: the simulated demo cohort
+  participants: null            # the participants table: TSV, CSV or xlsx
+  scans: null                   # a pattern over its columns, or a derivatives folder
+  features: null                # in place of scans: a table of samples by features
+  cardiac: null                 # in place of scans: an ACDC-style folder
+  fetch: null                   # in place of table and scans: download `abide`
+  id: participant_id            # the column of ids
+  diagnosis: diagnosis          # the column of groups
+  control: null                 # the control group, as written in the table
+  names: {}                     # display names for the groups' codes
+  site: null                    # the column of sites
+  person: null                  # a column that ties one person's rows together
+  motion: null                  # a column of mean framewise displacement, in mm
+  covariates: []                # columns for the report and the `covariates` rival
+  tr: null                      # repetition time in seconds, where no sidecar gives it
+  task: null                    # the BIDS task; by default the resting one
+  session: null                 # the BIDS session, if there are several
+  filters: {}                   # other BIDS entities, such as {acq: mb4}
+  regions_in: auto              # where series files hold their regions: auto, rows or columns
+
+atlas:                          # the regions
+  image: null                   # a label image in MNI space; by default AAL-90
+  table: null                   # its table of labels and names
+
+denoising:                      # applied to the regional series
+  strategy: auto                # auto (simple where there are fMRIPrep confounds), none, simple or compcor
+  band_pass: null               # in Hz, such as [0.01, 0.1]
+  scrub: null                   # drop volumes that move more than this many mm
+  global_signal: false          # regress out the global signal
+
+quality:                        # which scans are used
+  min_coverage: 0.5             # share of a region's voxels that must hold signal
+  max_failed_regions: 5         # a scan that fails in more regions is excluded first
+  max_region_failures: 0.1      # a region failing in more of the scans is set aside
+  max_mean_fd: 0.5              # mean framewise displacement must be under this, in mm
+  min_volumes: 50               # volumes that must be left after scrubbing
+  min_kept: 0.5                 # share of the volumes that must be left after scrubbing
+  flag_minutes: 4.0             # flag scans with fewer minutes of data
+  flag_deviations: 3.0          # flag connectomes this many SD from the cohort's
+
+adjustment:                     # learned on training rows only
+  edges: pearson                # what the classifier sees: pearson, partial or tangent
+  centre: true                  # remove each scan's own mean edge
+  site: true                    # remove site means, if `cohort.site` is given
+  covariates: false             # regress out `cohort.covariates`
+
+selection:                      # how the short list is chosen
+  method: guided-nrsfsa         # the headline method
+  epsilon: auto                 # radius of the crisp rough-set methods
+  n_features: 20                # how many a ranker keeps when it is the headline
+  max_iter: null                # iterations of a swarm; by default its own
+
+evaluation:                     # how it is tested
+  folds: 10                     # a number, `site` or `loo`
+  repeats: 1                    # times that the folds are drawn anew
+  permutations: 99              # label shuffles, of the headline method only
+  compare: [nrsfsa, all, lars, f-score, random, covariates]  # rivals, on the same folds
+  svm_grid: quick               # quick, or libsvm's full grid
+  paper_protocol: null          # also select on everyone, which is optimistic; by default only for tables
+
+report:                         # the pages
+  prevalence: 0.1               # share of patients assumed for predictive values
+  ids: true                     # false leaves ids and personal pages out, for sharing
+
+export: false                   # write each scan's series and matrix as BIDS derivatives
+
+seed: 0                         # of the folds, the swarms and the permutations
+
+results: results                # the folder for tables and models
+
+reports: reports                # the folder for pages and figures

@@ -1,0 +1,103 @@
+"""The `neuroshoal` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from neuroshoal import __version__
+from neuroshoal.config_file import default_config_text, load_config
+from neuroshoal.errors import InputError
+
+# A wheel holds the workflow inside the package; a checkout holds it at its root.
+_PACKAGE = Path(__file__).parent
+SNAKEFILE = _PACKAGE.parents[1] / "Snakefile"
+if (_PACKAGE / "Snakefile").exists():
+    SNAKEFILE = _PACKAGE / "Snakefile"
+
+
+def init(folder: Path) -> None:
+    """Write a config with every option; as it is, it runs the demo."""
+    path = folder / "config.yaml"
+    if path.exists():
+        raise InputError(f"{path} exists already. Move it, or choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    path.write_text(default_config_text(), encoding="utf-8")
+    print(f"Wrote {path}. Describe your cohort in it, or run the demo: neuroshoal run {path}")
+
+
+def check(config: Path) -> None:
+    """Check the config and the cohort, and say what a run would do."""
+    from neuroshoal.study.check import check_study
+
+    for line in check_study(load_config([config])):
+        print(line, flush=True)
+
+
+def run(config: Path, slurm: bool, snakemake_options: Sequence[str]) -> None:
+    """Check, then run the workflow. Other options, such as --cores 8, go to Snakemake."""
+    check(config)
+    command = [sys.executable, "-m", "snakemake", *snakemake_options]
+    command += ["--snakefile", str(SNAKEFILE), "--configfile", str(config.absolute())]
+    if slurm:
+        command += ["--profile", str(SNAKEFILE.parent / "workflow/profiles/slurm")]
+    os.execv(sys.executable, command)
+
+
+def predict(
+    model: Path,
+    scans: list[Path],
+    out: Path,
+    site: str | None,
+    tr: float | None,
+    participants: Path | None,
+) -> None:
+    """Score new scans with a saved model, and write a page for each."""
+    from neuroshoal.report.person import write_prediction_pages
+    from neuroshoal.study.predict import write_predictions
+
+    table = write_predictions(model, scans, out, site=site, tr=tr, participants=participants)
+    write_prediction_pages(out)
+    print(f"Scored {table.score.count()} of {len(table)} scans: {out / 'predictions.tsv'}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="neuroshoal", description="From resting-state fMRI to a short list of edges."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    sub = {}
+    for command in (init, check, run, predict):
+        sub[command.__name__] = own = commands.add_parser(
+            command.__name__, help=command.__doc__, description=command.__doc__, allow_abbrev=False
+        )
+        own.set_defaults(command=command)
+    sub["init"].add_argument("folder", type=Path)
+    sub["check"].add_argument("config", type=Path)
+    sub["run"].add_argument("config", type=Path)
+    sub["run"].add_argument("--slurm", action="store_true", help="submit the jobs to SLURM")
+    add = sub["predict"].add_argument
+    add("model", type=Path, help="a run's model.npz")
+    add("scans", type=Path, nargs="+", help="4D images, regional series or matrices")
+    add("--out", type=Path, required=True, help="the folder for pages and predictions.tsv")
+    add("--site", help="where the scans were made, as the training table spells it")
+    add("--tr", type=float, help="repetition time in seconds, where no sidecar gives it")
+    add("--participants", type=Path, help="a table of each scan's site and covariates")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    known, others = parser.parse_known_args(argv)
+    arguments = vars(known)
+    command = arguments.pop("command")
+    if command is run:
+        arguments["snakemake_options"] = others
+    elif others:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    try:
+        command(**arguments)
+    except (InputError, OSError) as error:
+        sys.exit(f"neuroshoal: {error}")

@@ -1,0 +1,90 @@
+"""Reading a study's YAML file, and writing one with every option."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+from pydantic import ValidationError
+
+from neuroshoal.config import Config, Section
+from neuroshoal.errors import InputError
+
+MAX_BYTES = 100_000
+HEADER = "# Every option, at its default. Relative paths start at this file's folder.\n"
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Reads every value but null as text, so that labels such as `010` and `NO` survive."""
+
+    yaml_implicit_resolvers: ClassVar = {  # type: ignore[misc]
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":null")]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        for key, times in Counter(key.value for key, _ in node.value if key.id == "scalar").items():
+            if times > 1:
+                raise yaml.YAMLError(f"`{key}` is given {times} times; keep one")
+        return super().construct_mapping(node, deep)
+
+
+def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
+    """Lay the files, then the overrides, over the defaults. Paths start at the last file."""
+    given: dict[str, Any] = {}
+    for layer in [*map(_read, paths), overrides or {}]:
+        for key, value in layer.items():
+            both_sections = isinstance(value, Mapping) and isinstance(given.get(key), Mapping)
+            given[key] = {**given[key], **value} if both_sections else value
+    try:
+        return Config.model_validate(given).rooted_at(paths[-1].absolute().parent)
+    except ValidationError as error:
+        raise InputError("\n".join(f"{paths[-1]}: {line}" for line in _problems(error))) from None
+
+
+def default_config_text() -> str:
+    return HEADER + "".join(_commented(Config()))
+
+
+def _read(path: Path) -> Mapping[str, Any]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES // 1000} kB, too large for a config.")
+        content = yaml.load(path.read_text(encoding="utf-8-sig"), _TextLoader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. `neuroshoal init` writes a config.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid YAML: {error}\n"
+            "Indent with spaces, and put quotes around a value that starts with a brace."
+        ) from None
+    if not isinstance(content, Mapping):
+        raise InputError(f"{path} holds no options. `neuroshoal init` writes a config.")
+    return content
+
+
+def _problems(error: ValidationError) -> list[str]:
+    """A line an option; one that takes several types would otherwise have a line for each."""
+    by_option: dict[str, list[str]] = {}
+    for problem in error.errors(include_input=False):
+        option = ".".join(map(str, problem["loc"][:2]))
+        by_option.setdefault(option, []).append(problem["msg"].removeprefix("Value error, "))
+    return [
+        (f"{option}: " if option else "") + "; or: ".join(dict.fromkeys(messages))
+        for option, messages in by_option.items()
+    ]
+
+
+def _commented(section: Section, indent: str = "") -> Iterator[str]:
+    values = section.model_dump(mode="json")
+    for name, field in type(section).model_fields.items():
+        if isinstance(field.default, Section):
+            yield f"\n{name + ':':<32}# {field.description}\n"
+            yield from _commented(field.default, "  ")
+        else:
+            entry = f"{indent}{name}: {json.dumps(values[name])}".replace('"', "")
+            yield "\n" * (not indent) + f"{entry:<30}  # {field.description}\n"

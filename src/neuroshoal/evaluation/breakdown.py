@@ -1,0 +1,68 @@
+"""Closer looks at held-out scores: ROC curves, calibration, and results by site and covariate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_curve
+
+from neuroshoal.evaluation.intervals import auc_sample_size, wilson
+from neuroshoal.evaluation.metrics import positive_classes
+from neuroshoal.evaluation.performance import metrics_by, probabilities
+from neuroshoal.evaluation.samples import Samples
+from neuroshoal.evaluation.svm import balancing_weights
+
+ROC_POINTS = 300
+MAX_CODES = 5  # a numeric covariate with more values than this is cut into thirds
+
+
+def roc_curves(scores: pd.DataFrame, y: np.ndarray, classes: Sequence[str]) -> pd.DataFrame:
+    """Each method's curve over all folds and repeats; one a class where there are over two."""
+    curves = []
+    for method, own in scores.groupby("method", sort=False):
+        for k in positive_classes(len(classes)):
+            fpr, tpr, _ = roc_curve(y[own.row] == k, probabilities(own)[:, k])
+            kept = np.unique(np.linspace(0, len(fpr) - 1, ROC_POINTS).round().astype(int))
+            curve = {"method": method, "group": classes[k], "fpr": fpr[kept], "tpr": tpr[kept]}
+            curves.append(pd.DataFrame(curve))
+    return pd.concat(curves)
+
+
+def calibration_bins(y: np.ndarray, score: np.ndarray) -> pd.DataFrame:
+    """Mean score against the share of patients, in equal bins, with the groups weighted alike."""
+    weights = balancing_weights(y)
+    bins = []
+    for rows in np.array_split(np.argsort(score), np.clip(len(y) // 25, 2, 10)):
+        own = weights[rows] / weights[rows].sum()
+        observed = min(own @ y[rows], 1)
+        bins.append((own @ score[rows], observed, *wilson(observed, 1 / (own @ own)), len(rows)))
+    return pd.DataFrame(bins, columns=["score", "observed", "observed_low", "observed_high", "n"])
+
+
+def subgroups(scores: pd.DataFrame, samples: Samples) -> pd.DataFrame:
+    """One method's results within each level of each covariate."""
+    found = []
+    for name, values in samples.covariates.items():
+        level_of = levels(values).reset_index(drop=True)
+        for level, members in level_of.groupby(level_of, observed=True).indices.items():
+            figures = metrics_by(scores[scores.row.isin(members)], samples.y, ["repeat"]).mean()
+            patients = int((samples.y[members] == 1).sum())
+            size = auc_sample_size(figures.auc, patients, len(members) - patients)
+            shown = figures.auc, *wilson(figures.auc, size), figures.recall, figures.specificity
+            found.append((name, level, len(members), patients, *shown))
+    columns = ["by", "level", "n", "n_patients", "auc", "auc_low", "auc_high"]
+    return pd.DataFrame(found, columns=[*columns, "recall", "specificity"])
+
+
+def is_continuous(values: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(values) and values.nunique() > MAX_CODES
+
+
+def levels(values: pd.Series) -> pd.Series:
+    if is_continuous(values):
+        thirds = pd.qcut(values, 3, duplicates="drop", precision=6)
+        spans = values.groupby(thirds, observed=False).agg(["min", "max"])
+        return thirds.cat.rename_categories([f"{a:.4g} to {b:.4g}" for a, b in spans.to_numpy()])
+    if pd.api.types.is_numeric_dtype(values):
+        return values.map("{:g}".format, na_action="ignore")
+    return values

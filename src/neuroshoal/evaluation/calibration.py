@@ -1,0 +1,53 @@
+"""From margins to probabilities."""
+
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, log_softmax, softmax
+from sklearn.base import BaseEstimator
+
+from neuroshoal.evaluation.svm import balancing_weights
+
+# Above 0, so that calibration never changes the order of the scores.
+SLOPES = (0.01, 20.0)
+
+
+class Calibration(BaseEstimator):
+    """Platt scaling of held-out margins, for groups taken as equally common."""
+
+    def fit(self, margins: np.ndarray, y: np.ndarray) -> Self:
+        weights = balancing_weights(y)
+        self.centre_ = weights @ margins
+        centred = margins - self.centre_
+        # Platt's soft targets keep a small, separable sample from giving certainty.
+        n_classes = margins.shape[1]
+        counts = np.bincount(y)[y, None]
+        targets = (np.eye(n_classes)[y] * counts + 1) / (counts + n_classes)
+
+        def loss(slope: float) -> float:
+            return -weights @ (targets * log_softmax(slope * centred, axis=1)).sum(axis=1)
+
+        self.slope_ = minimize_scalar(loss, bounds=SLOPES, method="bounded").x
+        design = self._design(margins)
+        variance = expit(self.log_odds(margins)) * expit(-self.log_odds(margins))
+        information = (design.T * weights * variance) @ design / (weights @ weights)
+        self.covariance_ = np.linalg.pinv(information)
+        return self
+
+    def probabilities(self, margins: np.ndarray) -> np.ndarray:
+        return softmax(self.slope_ * (margins - self.centre_), axis=1)
+
+    def log_odds(self, margins: np.ndarray) -> np.ndarray:
+        """Of class 1 against class 0."""
+        return self.slope_ * self._design(margins)[:, 1]
+
+    def interval(self, margins: np.ndarray) -> np.ndarray:
+        """The 95% interval of class 1's probability, from the error of the slope and centre."""
+        design = self._design(margins)
+        error = np.sqrt(np.einsum("ij,jk,ik->i", design, self.covariance_, design))
+        return expit(self.log_odds(margins)[:, None] + 1.96 * np.outer(error, [-1, 1]))
+
+    def _design(self, margins: np.ndarray) -> np.ndarray:
+        centred = margins - self.centre_
+        return np.column_stack([np.ones(len(margins)), centred[:, 1] - centred[:, 0]])

@@ -1,0 +1,52 @@
+"""95% intervals."""
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+
+def wilson(share: float, size: float, quantile: float = 1.96) -> tuple[float, float]:
+    """Wilson's interval, which stays within 0 and 1 and has a width even at either end."""
+    if np.isnan(share) or size <= 0:
+        return np.nan, np.nan
+    pull = quantile**2 / size
+    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = np.clip((share + pull / 2 + np.array([-half, half])) / (1 + pull), 0, 1)
+    return float(min(low, share)), float(max(high, share))
+
+
+def overlap_variance(values: np.ndarray, folds: int) -> float:
+    """Nadeau and Bengio's variance of a mean over folds whose training sets overlap."""
+    return float(values.var(ddof=1) * (1 / len(values) + 1 / (folds - 1)))
+
+
+def fold_interval(
+    estimate: float, by_fold: np.ndarray, folds: int, people: float
+) -> tuple[float, float]:
+    """Wilson's interval at the sample size that the folds' corrected variance implies.
+
+    That size never exceeds the `people` behind the figure, however well the folds agree.
+    """
+    values = by_fold[~np.isnan(by_fold)]
+    if len(values) < 2:
+        return wilson(estimate, people)
+    variance = overlap_variance(values, folds)
+    if variance > 0 and 0 < estimate < 1:
+        people = min(people, estimate * (1 - estimate) / variance)
+    return wilson(estimate, people, stdtrit(len(values) - 1, 0.975))
+
+
+def paired_difference(estimate: float, by_fold: np.ndarray, folds: int) -> tuple[float, ...]:
+    """The interval and two-sided p-value of the corrected resampled t-test."""
+    values = by_fold[~np.isnan(by_fold)]
+    if len(values) < 2:
+        return np.nan, np.nan, np.nan
+    error, freedom = np.sqrt(overlap_variance(values, folds)), len(values) - 1
+    half = stdtrit(freedom, 0.975) * error
+    p_value = 2 * stdtr(freedom, -abs(estimate) / max(error, 1e-12))
+    return max(estimate - half, -1), min(estimate + half, 1), float(p_value)
+
+
+def auc_sample_size(auc: float, patients: int, controls: int) -> float:
+    """The size at which a share has the variance that Hanley and McNeil give this AUC."""
+    inflation = 1 + (patients - 1) * (1 - auc) / (2 - auc) + (controls - 1) * auc / (1 + auc)
+    return patients * controls / inflation

@@ -1,0 +1,100 @@
+"""From the folds' scores to each method's figures, and the differences between methods."""
+
+import numpy as np
+import pandas as pd
+
+from neuroshoal.evaluation.folds import Tables
+from neuroshoal.evaluation.intervals import auc_sample_size, fold_interval, paired_difference
+from neuroshoal.evaluation.metrics import METRICS, all_metrics
+from neuroshoal.evaluation.samples import Samples
+from neuroshoal.evaluation.splits import Folds, deal
+from neuroshoal.evaluation.stability import stability
+
+LOO_BLOCKS = 10
+
+
+def probabilities(scores: pd.DataFrame) -> np.ndarray:
+    return scores.filter(regex=r"^p\d+$").to_numpy()
+
+
+def metrics_by(scores: pd.DataFrame, y: np.ndarray, keys: list[str]) -> pd.DataFrame:
+    """Every metric within each group of score rows."""
+    rows, values = scores.row.to_numpy(), probabilities(scores)
+    groups = scores.groupby(keys).indices
+    return pd.DataFrame([all_metrics(y[rows[at]], values[at]) for at in groups.values()])
+
+
+class Performance:
+    """One method's estimates, and the figures by fold that give their uncertainty."""
+
+    def __init__(self, scores: pd.DataFrame, samples: Samples, folds: Folds) -> None:
+        if folds == "loo":
+            # One person gives no AUC, so blocks of people stand in for folds.
+            count = min(LOO_BLOCKS, *np.bincount(samples.y))
+            blocks = deal(samples.y, samples.person, samples.site, count, np.random.default_rng(0))
+            scores = scores.assign(fold=blocks[scores.row])
+        self.folds = scores.fold.nunique()
+        self.by_fold = metrics_by(scores, samples.y, ["repeat", "fold"])
+        self.estimates = metrics_by(scores, samples.y, ["repeat"]).mean()
+        if folds != "loo":
+            self.estimates["auc"] = self.by_fold.auc.mean()
+        self._people = self._sample_sizes(scores, samples)
+
+    def with_intervals(self) -> dict[str, float]:
+        row = self.estimates.to_dict()
+        for name in METRICS:
+            row[f"{name}_low"], row[f"{name}_high"] = fold_interval(
+                row[name], self.by_fold[name].to_numpy(), self.folds, self._people[name]
+            )
+        return row
+
+    def auc_over(self, rival: "Performance") -> tuple[float, ...]:
+        """The difference in AUC, its interval and its p-value."""
+        difference = self.estimates["auc"] - rival.estimates["auc"]
+        by_fold = (self.by_fold.auc - rival.by_fold.auc).to_numpy()
+        return difference, *paired_difference(difference, by_fold, self.folds)
+
+    def _sample_sizes(self, scores: pd.DataFrame, samples: Samples) -> dict[str, float]:
+        counts = [len(np.unique(samples.person[samples.y == k])) for k in range(samples.n_classes)]
+        everyone = sum(counts)
+        sizes: dict[str, float] = dict.fromkeys(METRICS, everyone)
+        if samples.n_classes == 2:
+            controls, patients = counts
+            sizes |= {
+                "recall": patients,
+                "specificity": controls,
+                "precision": everyone * probabilities(scores).argmax(axis=1).mean(),
+                "f1": min(everyone, 2 * patients),
+                "balanced_accuracy": 4 * patients * controls / everyone,
+                "auc": auc_sample_size(self.estimates["auc"], patients, controls),
+            }
+        return sizes
+
+
+def compare(tables: Tables, samples: Samples, folds: Folds) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row of metrics a method, and the first method's paired difference from each other one."""
+    methods = {
+        method: Performance(scores, samples, folds)
+        for method, scores in tables["scores"].groupby("method", sort=False)
+    }
+    rows = []
+    for method, performance in methods.items():
+        fits, chosen = (tables[name][tables[name].method == method] for name in ("fits", "chosen"))
+        times = chosen.feature.value_counts().to_numpy()
+        rows.append(
+            {"method": method, "n_features": fits.n_features.mean()}
+            | performance.with_intervals()
+            | {"stability": stability(times, len(fits), samples.X.shape[1])}
+        )
+    headline, *rivals = methods
+    differences = pd.DataFrame(
+        [(rival, *methods[headline].auc_over(methods[rival])) for rival in rivals],
+        columns=[
+            "method",
+            "auc_difference",
+            "auc_difference_low",
+            "auc_difference_high",
+            "p_value",
+        ],
+    )
+    return pd.DataFrame(rows), differences

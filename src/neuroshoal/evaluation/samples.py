@@ -1,0 +1,49 @@
+"""A matrix with what is known about each of its rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Rows of features, with class numbers from 0; with two classes, 1 is the patients."""
+
+    X: np.ndarray
+    y: np.ndarray
+    person: np.ndarray
+    site: np.ndarray
+    covariates: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        X: np.ndarray,
+        y: np.ndarray,
+        *,
+        person: np.ndarray | None = None,
+        site: np.ndarray | None = None,
+        covariates: pd.DataFrame | None = None,
+    ) -> "Samples":
+        """By default each row is its own person, at one site, with no covariates."""
+        return cls(
+            X,
+            y,
+            np.arange(len(y)) if person is None else person,
+            np.full(len(y), "") if site is None else site,
+            pd.DataFrame(index=range(len(y))) if covariates is None else covariates,
+        )
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.y.max()) + 1
+
+    def take(self, rows: np.ndarray) -> "Samples":
+        return Samples(
+            self.X[rows],
+            self.y[rows],
+            self.person[rows],
+            self.site[rows],
+            self.covariates.iloc[rows],
+        )

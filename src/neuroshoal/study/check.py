@@ -1,0 +1,97 @@
+"""`neuroshoal check`: what a run would do and what is in its way, from headers alone."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from tqdm import tqdm
+
+from neuroshoal.atlas.atlas import load_atlas
+from neuroshoal.cohort.features import load_features
+from neuroshoal.config import Config
+from neuroshoal.connectome.headers import header_problem
+from neuroshoal.errors import InputError
+from neuroshoal.study.comparisons import follows_site, require_enough_people
+from neuroshoal.study.plan import Plan
+from neuroshoal.tables import listed
+
+LISTED = 10
+
+
+def check_study(config: Config) -> Iterator[str]:
+    """Yield the lines to print. Problems that stop the study are raised together, at the end."""
+    plan = Plan(config)
+    people = plan.roster.people
+    found, stops = _read_headers(plan)
+    reasons = people.reason.where(people.reason != "", people.id.map(found).fillna(""))
+    usable = people[reasons == ""]
+
+    if plan.kind == "demo":
+        yield "Cohort: the simulated demo, as the config names no data"
+    yield f"Rows: {len(people)}, of which {len(usable)} go on to quality control"
+    yield f"Groups: {_counted(usable.group)}"
+    if usable.site.nunique() > 1:
+        yield f"Sites: {_counted(usable.site)}"
+    if plan.kind == "features":
+        names = load_features(config.cohort)[1].columns
+        yield f"Features ({len(names)}): {listed(names, 5 * LISTED)}"
+    yield from _exclusions(people.id[reasons != ""], reasons[reasons != ""])
+    for comparison in plan.comparisons.values():
+        if follows_site(usable[usable.group.isin(comparison.classes)]):
+            yield f"Warning: in {comparison.name}, diagnosis follows site entirely"
+    try:
+        require_enough_people(usable, plan.groups, config)
+    except InputError as error:
+        stops.append(str(error))
+    if stops:
+        raise InputError("\n".join(list(dict.fromkeys(stops))[:LISTED]))
+    yield from _intentions(plan)
+
+
+def _read_headers(plan: Plan) -> tuple[dict[str, str], list[str]]:
+    """Each scan's reason for exclusion, and the problems that stop the study."""
+    found: dict[str, str] = {}
+    stops: list[str] = []
+    if plan.kind == "cardiac":
+        from neuroshoal.cardiac.textures import require_skimage
+
+        require_skimage()
+    if plan.kind == "scans":
+        atlas = load_atlas(plan.config.atlas)
+        for id_, scan in tqdm(plan.roster.scans.items(), "headers", delay=5, mininterval=5):
+            try:
+                found[id_] = header_problem(scan, atlas, plan.config)
+            except InputError as error:
+                stops.append(str(error))
+    return found, stops
+
+
+def _exclusions(ids: pd.Series, reasons: pd.Series) -> Iterator[str]:
+    """A line for each kind of reason: what follows a colon is particular to the row."""
+    kinds = reasons.groupby(reasons.str.split(": ").str[0], sort=False).groups
+    for rows in list(kinds.values())[: 3 * LISTED]:
+        yield f"Excluded ({len(rows)}): {listed(ids[rows].unique(), 5)}\n  {reasons[rows[0]]}"
+    if len(kinds) > 3 * LISTED:
+        yield "More rows are excluded for other reasons; a run lists them all in qc.tsv"
+
+
+def _intentions(plan: Plan) -> Iterator[str]:
+    config, evaluation = plan.config, plan.config.evaluation
+    rivals = [name for name in evaluation.compare if name != config.selection.method]
+    if plan.roster.covariates.columns.empty:
+        rivals = [name for name in rivals if name != "covariates"]
+    unread = sum(not path.exists() for path in plan.measurements.values())
+    yield "A run would:"
+    if plan.measurements:
+        yield f"  read {unread} scans ({len(plan.measurements) - unread} are up to date)"
+    yield f"  compare {', '.join(plan.comparisons)}"
+    yield f"  select with {config.selection.method}, beside {', '.join(rivals) or 'no rival'}"
+    yield (
+        f"  test on {plan.sizing.folds} folds x {evaluation.repeats} repeat(s), "
+        f"with up to {evaluation.permutations} permutations"
+    )
+    yield f"  write {config.results} and {config.reports / 'index.html'}"
+
+
+def _counted(values: pd.Series) -> str:
+    counts = values.replace("", "(none)").value_counts().sort_index()
+    return listed([f"{name} ({count})" for name, count in counts.items()], 5 * LISTED)

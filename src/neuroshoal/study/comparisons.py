@@ -1,0 +1,78 @@
+"""Which groups are compared, and whether they are large enough."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import pandas as pd
+
+from neuroshoal.config import Config
+from neuroshoal.errors import InputError
+from neuroshoal.files import file_name
+
+MAX_GROUPS = 20
+MIN_TRAINING_PEOPLE = 2  # of each group: calibration splits the training rows again
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Groups told apart by one classifier. A pair is (control, patient)."""
+
+    name: str
+    classes: tuple[str, ...]
+    is_pair: bool
+
+
+def comparisons(people: pd.DataFrame, control: str | None, config: Config) -> list[Comparison]:
+    """Every pair of groups for connectomes, and all classes at once for anything else."""
+    groups = sorted(people.group.unique())
+    column = f"`{config.cohort.diagnosis}`"
+    if not 2 <= len(groups) <= MAX_GROUPS:
+        raise InputError(
+            f"The usable rows hold {len(groups)} group(s) in {column}: {', '.join(groups[:5])}. "
+            f"From 2 to {MAX_GROUPS} are needed; check `cohort.diagnosis` and the missing scans."
+        )
+    if config.cohort.kind in ("features", "cardiac"):
+        classes = sorted(groups, key=lambda group: group != control)
+        return [Comparison("all_classes", tuple(classes), is_pair=False)]
+    pairs = [(a, b) if a == control else (b, a) for a, b in combinations(groups, 2)]
+    pairs.sort(key=lambda pair: pair[0] != control)
+    return [Comparison(f"{file_name(b)}_vs_{file_name(a)}", (a, b), is_pair=True) for a, b in pairs]
+
+
+def persons(people: pd.DataFrame) -> pd.Series:
+    """Who each row is: a row that names no person is a person of its own."""
+    return ("person " + people.person).where(people.person != "", "row " + people.id)
+
+
+def require_enough_people(people: pd.DataFrame, groups: set[str], config: Config) -> None:
+    """Stop unless every fold can train on every group."""
+    folds = config.evaluation.folds
+    if folds == "site" and (people.site.nunique() < 2 or (people.site == "").any()):
+        raise InputError(
+            "`evaluation.folds: site` needs two or more sites, and a site for every row. "
+            "Check `cohort.site`, or give a number of folds."
+        )
+    people = people.assign(person=persons(people))
+    problems = []
+    for group in sorted(groups):
+        members = people[people.group == group]
+        size = members.person.nunique()
+        if folds == "site":
+            held_out = people.groupby("site").person.unique()
+            spare = min(members.person[~members.person.isin(out)].nunique() for out in held_out)
+            enough = spare >= MIN_TRAINING_PEOPLE
+        else:
+            enough = size >= max(0 if folds == "loo" else folds, 2 * MIN_TRAINING_PEOPLE)
+        if not enough:
+            problems.append(
+                f"Group `{group}` has {size} usable people, too few for `folds: {folds}`. "
+                f"Each group needs at least {2 * MIN_TRAINING_PEOPLE} people, one for each fold, "
+                "and members outside any site that is held out. Use fewer folds, or drop the group."
+            )
+    if problems:
+        raise InputError("\n".join(problems))
+
+
+def follows_site(people: pd.DataFrame) -> bool:
+    """Whether no site holds two groups, so that a site effect would look like a diagnosis."""
+    return bool((people.groupby("site").group.nunique() == 1).all())

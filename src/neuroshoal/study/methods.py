@@ -1,0 +1,108 @@
+"""From method names and options to recipes, for each kind of data."""
+
+from sklearn.base import BaseEstimator
+from sklearn.preprocessing import MinMaxScaler
+
+from neuroshoal.config import Config
+from neuroshoal.connectome.edge_kinds import PartialEdges, TangentEdges
+from neuroshoal.evaluation.adjustment import CovariateAdjustment, PersonCentring, SiteAdjustment
+from neuroshoal.evaluation.model import Recipe
+from neuroshoal.selection.guided import GuidedNRSFSA
+from neuroshoal.selection.nfsags import NFSAGS
+from neuroshoal.selection.nrs import GreedyNRS
+from neuroshoal.selection.nrsfsa import NRSFSA
+from neuroshoal.selection.particles import SNRS, SRS
+from neuroshoal.selection.projections import LocallyLinear, Principal
+from neuroshoal.selection.rankers import MRMR, FScore, Lars, RandomColumns
+from neuroshoal.selection.relieff_aco import ReliefFACO
+from neuroshoal.selection.sgsa import SGSA
+
+REDUCERS = {
+    "guided-nrsfsa": GuidedNRSFSA,
+    "nrsfsa": NRSFSA,
+    "nfsags": NFSAGS,
+    "sgsa": SGSA,
+    "relieff-aco": ReliefFACO,
+    "nrs": GreedyNRS,
+    "srs": SRS,
+    "snrs": SNRS,
+}
+# These keep as many features as they are told to.
+SIZED_REDUCERS = {
+    "pca": Principal,
+    "lle": LocallyLinear,
+    "mrmr": MRMR,
+    "f-score": FScore,
+    "lars": Lars,
+    "random": RandomColumns,
+}
+
+
+class Methods:
+    """The headline method and its rivals, as a study's options define them.
+
+    Parameters
+    ----------
+    config : Config
+    edges : bool
+        Whether the features are correlations; anything else is scaled to [0, 1].
+    sites : bool
+        Whether the rows come from several sites.
+    covariates : tuple of str
+        The columns that the study names as covariates.
+    """
+
+    def __init__(
+        self, config: Config, *, edges: bool, sites: bool, covariates: tuple[str, ...]
+    ) -> None:
+        self.config, self.edges, self.sites, self.covariates = config, edges, sites, covariates
+        names = dict.fromkeys([config.selection.method, *config.evaluation.compare])
+        self.recipes = [self.recipe(name) for name in names if name != "covariates" or covariates]
+        self.headline = self.recipes[0]
+
+    def recipe(self, name: str) -> Recipe:
+        grid = self.config.evaluation.svm_grid
+        if name == "covariates":
+            return Recipe(name, source="covariates", grid=grid)
+        steps = self.adjustment(name)
+        removes_covariates = any(isinstance(step, CovariateAdjustment) for step in steps.values())
+        return Recipe(
+            name,
+            steps=tuple(steps.values()),
+            reducer=self._reducer(name),
+            size_parameter="n_features" if name in SIZED_REDUCERS else None,
+            regressors=self.covariates if removes_covariates else (),
+            grid=grid,
+        )
+
+    def adjustment(self, name: str) -> dict[str, BaseEstimator]:
+        """The steps before selection, each under the words that the report uses for it."""
+        if self.edges and name == "nrsfsa":
+            return {}  # the paper's method works on plain r
+        options, steps = self.config.adjustment, {}
+        if self.edges and options.edges == "partial":
+            steps["edges taken as partial correlations"] = PartialEdges()
+        if self.edges and options.edges == "tangent":
+            steps["edges taken in the tangent space of the training mean"] = TangentEdges()
+        if self.edges and options.centre:
+            fisher = options.edges != "tangent"
+            words = "Fisher z, less" if fisher else "less"
+            steps[f"{words} each scan's own mean edge"] = PersonCentring(fisher=fisher)
+        if options.site and self.sites:
+            steps["site means removed"] = SiteAdjustment()
+        if options.covariates and self.covariates:
+            steps[f"{', '.join(self.covariates)} regressed out"] = CovariateAdjustment()
+        if not self.edges:
+            steps["scaled to the training range"] = MinMaxScaler()
+        return steps
+
+    def _reducer(self, name: str) -> BaseEstimator | None:
+        options = self.config.selection
+        if name == "all":
+            return None
+        if name in SIZED_REDUCERS:
+            return SIZED_REDUCERS[name](n_features=options.n_features)
+        reducer = REDUCERS[name]()
+        given = {"epsilon": options.epsilon, "max_iter": options.max_iter}
+        taken = {key: value for key, value in given.items() if value and hasattr(reducer, key)}
+        return reducer.set_params(**taken)

@@ -1,0 +1,34 @@
+"""Whether a new connectome is like those that a model was trained on."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+DEVIATIONS = 4
+TAIL = 0.005
+
+
+class Novelty(BaseEstimator):
+    """Judges a scan by the pattern of its edges, and by its distance from the mean connectome.
+
+    A scan is far when either figure is over four standard deviations from the training scans'
+    mean, and also more extreme than all but 0.5% of them.
+    """
+
+    def fit(self, X: np.ndarray) -> Self:
+        self.mean_ = X.mean(axis=0)
+        # Each training scan is held against the mean of the others, as a new scan would be.
+        figures = np.array([_strangeness(x, (len(X) * self.mean_ - x) / (len(X) - 1)) for x in X])
+        self.limits_ = np.maximum(
+            figures.mean(axis=0) + DEVIATIONS * figures.std(axis=0, ddof=1),
+            np.quantile(figures, 1 - TAIL, axis=0),
+        )
+        return self
+
+    def is_far(self, edges: np.ndarray) -> bool:
+        return not np.all(_strangeness(edges, self.mean_) <= self.limits_)
+
+
+def _strangeness(edges: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    return np.array([-np.corrcoef(edges, mean)[0, 1], np.linalg.norm(edges - mean)])

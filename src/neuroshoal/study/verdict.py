@@ -1,0 +1,52 @@
+"""What the figures allow one to say, of a cohort and of a person."""
+
+import numpy as np
+import pandas as pd
+
+from neuroshoal.evaluation.permutation import ALPHA
+
+BETTER = "better than chance"
+NOT_BETTER = "not better than chance"
+NOT_TESTED = "not tested"
+CONFOUNDED = "confounded with site"
+
+UNDECIDED = (0.4, 0.6)
+_MODEL_DOUBTS = {
+    NOT_BETTER: "The model did not beat chance in its own cohort.",
+    NOT_TESTED: "The model has not been shown to beat chance: too few permutations were run.",
+    CONFOUNDED: "The model did not beat chance: in its cohort, diagnosis follows site entirely.",
+}
+
+
+def cohort_verdict(runs: pd.DataFrame, p_holm: float | None, confounded: bool) -> str:
+    """`runs` holds the true labels' AUC first, then those of the shuffles."""
+    if confounded:
+        return CONFOUNDED
+    if p_holm is None:
+        return NOT_TESTED
+    observed = runs.auc.iloc[0]
+    if p_holm <= ALPHA and observed > 0.5:
+        return BETTER
+    # Ahead of every shuffle and still not significant: there were too few shuffles to tell.
+    return NOT_TESTED if observed > max(0.5, runs.auc.iloc[1:].max()) else NOT_BETTER
+
+
+def with_calls(scores: pd.DataFrame, classes: list[str], verdict: str) -> pd.DataFrame:
+    """Add `predicted`, `inconclusive` and its `reason` to scores with intervals."""
+    undecided = scores.score.between(*UNDECIDED)
+    undecided |= (scores.score_low < 0.5) & (scores.score_high > 0.5)
+    close = np.where(undecided, "The score is too close to 0.5 to favour either group.", "")
+    reason = pd.Series(_MODEL_DOUBTS.get(verdict, close), index=scores.index)
+    predicted = np.where(scores.score > 0.5, classes[1], classes[0])
+    return scores.assign(predicted=predicted, inconclusive=reason != "", reason=reason)
+
+
+def predictive_values(recall: float, specificity: float, prevalence: float) -> dict[str, float]:
+    """The share of positive and of negative calls that are right, by Bayes' rule."""
+    found, missed = prevalence * recall, prevalence * (1 - recall)
+    cleared, alarmed = (1 - prevalence) * specificity, (1 - prevalence) * (1 - specificity)
+    return {
+        "prevalence": prevalence,
+        "positive": found / (found + alarmed) if found else 0.0,
+        "negative": cleared / (cleared + missed) if cleared else 0.0,
+    }
