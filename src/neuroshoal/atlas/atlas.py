@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -11,6 +11,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 
+from neuroshoal.atlas import custom
 from neuroshoal.config import AtlasFiles
 from neuroshoal.errors import InputError
 
@@ -70,7 +71,54 @@ class Atlas:
 
 def load_atlas(files: AtlasFiles | None = None) -> Atlas:
     """The atlas that the config names, or else AAL-90."""
-    return aal90()
+    if files is None or files.image is None:
+        if files and files.table:
+            raise InputError(f"`atlas.table` is {files.table}. Give its `atlas.image` too.")
+        return aal90()
+    codes, affine = custom.read_labels(files.image)
+    places = custom.centres(codes, affine, files.image)
+    aal = aal90()
+    is_aal = len(places) in (90, 116) and custom.lies_like(places[:90], aal.regions)
+    table = custom.read_regions(files.table, places.index) if files.table else None
+
+    if is_aal and (table is None or list(table.name) == list(aal.regions.name)):
+        return replace(aal, labels=_numbered(codes, places.index[:90]), affine=affine)
+    if table is None or files.table is None:
+        raise InputError(
+            f"{files.image} has {len(places)} regions, and is not AAL1 in MNI space. Give its "
+            "table of labels and names as `atlas.table`. AAL2 and AAL3 are other atlases."
+        )
+    custom.require_match(table, places.index, files.image, files.table)
+    regions = _described(table.join(places, on="code", how="inner"), files.image)
+    name = files.image.name.split(".")[0]
+    if name == AAL_NAME:
+        name += "-custom"
+    return Atlas(name, regions, _numbered(codes, places.index), affine, table[["code", "name"]])
+
+
+def _numbered(codes: np.ndarray, used: pd.Index) -> np.ndarray:
+    return (used.get_indexer(codes.ravel()) + 1).reshape(codes.shape).astype(np.int16)
+
+
+def _described(regions: pd.DataFrame, image: Path) -> pd.DataFrame:
+    """Fill in `COLUMNS`, from AAL-90 for the regions that have its names."""
+    aal = aal90().regions.set_index("name")
+    regions = regions.reset_index(drop=True)
+    known = aal.reindex(regions.name).reset_index()
+    if aal.index.isin(regions.name).all():
+        shared = known.code.notna()
+        if not custom.lies_like(regions[shared], known[shared]):
+            raise InputError(
+                f"The table names AAL1's regions, but in {image} they lie elsewhere. It may be "
+                "AAL2 or AAL3, mirrored, or not in MNI space. Leave `atlas` out to use AAL-90."
+            )
+    if not regions.network.any():
+        regions["network"] = known.network.fillna("")
+    regions["dmn"] = regions.network.str.lower().str.startswith("default")
+    regions["full_name"] = known.full_name.fillna(regions.name)
+    regions["short_name"] = known.short_name.fillna(regions.name)
+    regions["role"] = known.role.where(regions.dmn).fillna("")
+    return regions[COLUMNS]
 
 
 @cache

@@ -1,0 +1,112 @@
+"""Opening images within stated limits, and moving 3D volumes between grids."""
+
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+
+from neuroshoal.errors import ScanError
+
+MAX_VOXELS = 25_000_000  # a whole head at 0.7 mm
+MAX_VOLUMES = 20_000
+SUFFIXES = (".nii", ".nii.gz", ".hdr", ".img", ".hdr.gz", ".img.gz")
+
+
+def is_image(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIXES)
+
+
+def require_content(path: Path) -> None:
+    """Raise `ScanError` for a file that is absent or empty, or that stands in for its content."""
+    if not path.is_file():
+        if path.is_symlink():
+            raise ScanError(f"link with no content: {path.name}. With DataLad, run `datalad get`")
+        raise ScanError(f"missing file: {path.name}")
+    size = path.stat().st_size
+    if not size:
+        raise ScanError(f"empty file: {path.name}")
+    if size < 1000 and path.read_bytes().startswith((b"/annex/", b"version https://git-lfs")):
+        raise ScanError(
+            f"pointer with no content: {path.name}. Run `datalad get` or `git lfs pull`"
+        )
+
+
+def open_image(source: Any) -> Any:
+    """The NIfTI or Analyze image at a path, or the image itself, with its header checked."""
+    image = source
+    if not isinstance(source, nib.spatialimages.SpatialImage):
+        path = Path(source)
+        require_content(path)
+        try:
+            image = nib.load(path)
+        except Exception as error:  # a damaged header can fail in any way
+            raise ScanError(f"corrupt or truncated file: {path.name} ({error})") from error
+    if not isinstance(image, nib.AnalyzeImage):
+        raise ScanError("not a volume: only NIfTI and Analyze images are read, not surfaces")
+
+    shape = [int(size) for size in image.shape]
+    size = " x ".join(map(str, shape))
+    if len(shape) < 3 or min(shape) < 1 or sum(n > 1 for n in shape[3:]) > 1:
+        raise ScanError(f"not a series of volumes: the header gives {size}")
+    if shape[0] * shape[1] * shape[2] > MAX_VOXELS or count_volumes(image) > MAX_VOLUMES:
+        raise ScanError(
+            f"image too large: the header claims {size}, and the limits are "
+            f"{MAX_VOXELS:,} voxels and {MAX_VOLUMES:,} volumes"
+        )
+    if image.get_data_dtype().kind not in "iuf":
+        raise ScanError(f"not real numbers: the voxels are {image.get_data_dtype()}")
+    _require_orientation(image)
+    return image
+
+
+def _require_orientation(image: Any) -> None:
+    header, affine = image.header, image.affine
+    if isinstance(image, nib.Nifti1Pair) and not (header["sform_code"] or header["qform_code"]):
+        raise ScanError("wrong affine: with no sform or qform, left cannot be told from right")
+    if affine is None or not np.isfinite(affine).all() or abs(np.linalg.det(affine)) < 1e-12:
+        raise ScanError("wrong affine: it does not place the voxels in space")
+
+
+def count_volumes(image: Any) -> int:
+    return int(max(image.shape[3:], default=1))
+
+
+def read_volume(source: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The voxels and the affine of a 3D image, such as a mask or an atlas."""
+    image = open_image(source)
+    name = Path(image.get_filename() or "the image").name
+    if count_volumes(image) > 1:
+        raise ScanError(f"not a 3D image: {name} has {count_volumes(image)} volumes")
+    try:
+        voxels = np.asarray(image.dataobj)
+    except Exception as error:  # as above
+        raise ScanError(f"corrupt or truncated file: {name}") from error
+    return np.nan_to_num(voxels.reshape(image.shape[:3])), image.affine
+
+
+def nearest_voxels(
+    voxels: np.ndarray, affine: np.ndarray, onto_shape: tuple[int, ...], onto_affine: np.ndarray
+) -> np.ndarray:
+    """Where voxels (3 x n indices) lie on another grid: Fortran-order offsets, or -1 outside."""
+    move = np.linalg.inv(onto_affine) @ affine
+    # Ties round up, as in nilearn.
+    i, j, k = found = np.floor(move[:3, :3] @ voxels + move[:3, 3:] + 0.5)
+    inside = ((found >= 0) & (found < np.array(onto_shape)[:, None])).all(axis=0)
+    return np.where(inside, i + onto_shape[0] * (j + onto_shape[1] * k), -1).astype(np.intp)
+
+
+def resample(
+    volume: np.ndarray, affine: np.ndarray, onto_shape: tuple[int, ...], onto_affine: np.ndarray
+) -> np.ndarray:
+    """The nearest voxel of `volume` at each voxel of another grid, and 0 outside it."""
+    if volume.shape == onto_shape and np.array_equal(affine, onto_affine):
+        return volume
+    values = np.append(volume.ravel(order="F"), np.zeros(1, volume.dtype))
+    result = np.empty(onto_shape, volume.dtype, order="F")
+    plane = np.indices((*onto_shape[:2], 1)).reshape(3, -1)
+    for k in range(onto_shape[2]):  # a plane at a time keeps fine grids small in memory
+        plane[2] = k
+        found = nearest_voxels(plane, onto_affine, volume.shape, affine)
+        result[:, :, k] = values[found].reshape(onto_shape[:2])
+    return result

@@ -1,0 +1,148 @@
+"""Deciding how a run is denoised, and doing it to its regional series."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroshoal.atlas.volumes import is_image
+from neuroshoal.cohort.roster import Run
+from neuroshoal.config import Denoising
+from neuroshoal.connectome import confounds
+from neuroshoal.connectome.sidecars import entity
+from neuroshoal.errors import InputError, ScanError
+
+LEFT_ALONE = "none: taken as already denoised"
+MIN_FREEDOM = 3  # with fewer degrees of freedom left, every r is near 1 or -1
+_DENOISED = re.compile(r"denoised|clean|aroma|resid|regressed|filtered", re.IGNORECASE)
+_FILTER_PADDING = 33  # what SciPy pads a fifth-order band-pass with
+_REGRESSORS = {
+    "simple": "simple (24 motion terms, white matter, CSF, drifts)",
+    "compcor": "compcor (24 motion terms, anatomical CompCor, drifts)",
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The config's denoising as it applies to one run. `strategy` is never 'auto'."""
+
+    run: Run
+    strategy: str
+    options: Denoising
+    tr: float | None
+
+    @property
+    def uses_confounds(self) -> bool:
+        return bool(self.strategy != "none" or self.options.global_signal or self.options.scrub)
+
+    @property
+    def description(self) -> str:
+        band, scrub = self.options.band_pass, self.options.scrub
+        steps = [
+            _REGRESSORS.get(self.strategy),
+            "global signal" if self.options.global_signal else None,
+            f"band-pass {band[0]:g} to {band[1]:g} Hz" if band else None,
+            f"scrubbing above {scrub:g} mm" if scrub else None,
+        ]
+        return ", ".join(filter(None, steps)) or LEFT_ALONE
+
+
+def recipe_for(run: Run, options: Denoising, tr: float | None) -> Recipe:
+    """Settle `auto`, and check from headers alone that the run has what its denoising needs."""
+    desc = entity(run.path, "desc")
+    strategy: str = options.strategy
+    if _DENOISED.search(desc):
+        # Its confounds describe the image before denoising, so regressing them adds noise back.
+        strategy = "none"
+    elif strategy == "auto":
+        raw = is_image(run.path) and (desc == "preproc" or (run.confounds and not desc))
+        strategy = "simple" if raw else "none"
+    recipe = Recipe(run, strategy, options, tr)
+
+    if recipe.uses_confounds:
+        if run.confounds is None:
+            raise ScanError(
+                f"no confounds: denoising {run.path.name} needs fMRIPrep's confounds table beside "
+                "it. If it is denoised already, set `denoising.strategy: none`, with no `scrub` "
+                "or `global_signal`"
+            )
+        confounds.require_modern(run.confounds)
+    if options.band_pass:
+        if tr is None:
+            raise InputError(
+                "`denoising.band_pass` needs the repetition time (TR), and neither a sidecar nor "
+                "the header gives one that can be trusted. Set `cohort.tr`, in seconds."
+            )
+        if options.band_pass[0] >= 0.5 / tr:
+            raise InputError(
+                f"a TR of {tr:g} s holds no frequency above {0.5 / tr:.3g} Hz. "
+                "Lower `denoising.band_pass`."
+            )
+    return recipe
+
+
+def denoise(series: np.ndarray, kept: np.ndarray, recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:
+    """The denoised series of the volumes that are kept, and which those are.
+
+    `series` is finite in the volumes that `kept` marks.
+    """
+    nuisance = np.empty((len(series), 0))
+    if recipe.uses_confounds and (table := recipe.run.confounds):
+        nuisance, still = confounds.regressors(table, recipe.strategy, recipe.options, len(series))
+        kept = kept & still
+    band = recipe.options.band_pass
+    if not (band or nuisance.size):
+        return series[kept], kept
+    _require_freedom(kept, nuisance.shape[1], recipe)
+
+    both = np.hstack([series, nuisance])
+    both = _band_passed(both, kept, band, recipe.tr) if band and recipe.tr else both[kept]
+    series, nuisance = np.hsplit(both, [series.shape[1]])
+    if nuisance.size:
+        from nilearn.signal import clean
+
+        series = clean(series, confounds=nuisance, detrend=False, standardize=None, filter=False)
+    return series, kept
+
+
+def _span(kept: np.ndarray) -> np.ndarray:
+    """The volumes from the first kept one to the last."""
+    times = np.flatnonzero(kept)
+    return np.arange(times[0], times[-1] + 1) if times.size else times
+
+
+def _require_freedom(kept: np.ndarray, n_regressors: int, recipe: Recipe) -> None:
+    freedom, inside = int(kept.sum()), ""
+    if (band := recipe.options.band_pass) and recipe.tr:
+        span = len(_span(kept))
+        if span <= _FILTER_PADDING:
+            raise ScanError(f"too few volumes to denoise: {span} are too few to filter")
+        share = min(2 * recipe.tr * band[1], 1) - 2 * recipe.tr * band[0]
+        freedom = min(freedom, int(span * share))
+        inside = f", with {freedom} degrees of freedom in the pass band,"
+    if freedom - n_regressors - 1 < MIN_FREEDOM:
+        raise ScanError(
+            f"too few volumes to denoise: {kept.sum()} volumes{inside} are left for "
+            f"{n_regressors} regressors"
+        )
+
+
+def _band_passed(
+    signals: np.ndarray, kept: np.ndarray, band: tuple[float, float], tr: float
+) -> np.ndarray:
+    """Interpolate over censored volumes, filter, and censor.
+
+    `nilearn.signal.clean` 0.13 leaves a censored volume uninterpolated when its mirror image in
+    time is censored too, so that its spike leaks through the filter. Hence the steps are here.
+    """
+    from nilearn.signal import butterworth
+    from scipy.interpolate import CubicSpline
+
+    span = _span(kept)
+    if kept[span].all():
+        filled = signals[span]
+    else:
+        filled = CubicSpline(np.flatnonzero(kept), signals[kept])(span)
+    low_pass = band[1] if band[1] < 0.5 / tr else None
+    filtered = butterworth(filled, 1 / tr, low_pass=low_pass, high_pass=band[0], copy=True)
+    return filtered[kept[span]]

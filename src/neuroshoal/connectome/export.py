@@ -1,0 +1,69 @@
+"""Each scan's series and matrix as BIDS derivatives, for other tools."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from neuroshoal import __version__, files
+from neuroshoal.atlas.atlas import Atlas
+from neuroshoal.cohort.roster import Scan
+from neuroshoal.connectome.measurement import Measurement
+from neuroshoal.connectome.sidecars import entity
+
+
+def export(folder: Path, scan: Scan, measurement: Measurement, atlas: Atlas) -> list[Path]:
+    """Write a scan's matrix and, if it has one, its denoised series. Returns the tables' paths.
+
+    `measurement` has no reason, and has been through `Conventions.settle`.
+    """
+    first = scan.runs[0].path
+    subject = _label(scan.id.removeprefix("sub-"))
+    session = [f"ses-{name}" for name in [entity(first, "ses")] if name]
+    entities = [f"sub-{subject}", *session, f"task-{entity(first, 'task') or 'rest'}"]
+    stem = "_".join([*entities, f"seg-{_atlas_label(atlas)}"])
+    place = folder.joinpath(f"sub-{subject}", *session, "func")
+    sidecar = {"ParticipantID": scan.id, "Atlas": atlas.name, "Denoising": measurement.denoising}
+
+    matrix = np.diag(np.where(measurement.flat, np.nan, 1))
+    a, b = atlas.edge_regions()
+    matrix[a, b] = matrix[b, a] = measurement.edges
+    written = [_write(place / f"{stem}_stat-pearsoncorrelation_relmat.tsv", matrix, atlas, sidecar)]
+    if measurement.series.size:
+        timing = {} if np.isnan(measurement.tr) else {"RepetitionTime": measurement.tr}
+        counts = {"Runs": len(scan.runs), "VolumesBeforeCensoring": int(measurement.volumes)}
+        path = place / f"{stem}_stat-mean_timeseries.tsv"
+        written.append(_write(path, measurement.series, atlas, sidecar | timing | counts))
+    return written
+
+
+def describe_dataset(folder: Path) -> None:
+    description = {
+        "Name": "Regional series and connectomes",
+        "BIDSVersion": "1.10.0",
+        "DatasetType": "derivative",
+        "GeneratedBy": [{"Name": "neuroshoal", "Version": __version__}],
+    }
+    files.write_json(folder / "dataset_description.json", description)
+
+
+def _label(text: str) -> str:
+    """BIDS allows only letters and digits. An id that loses others gets a mark to stay unique."""
+    plain = re.sub(r"[^a-zA-Z0-9]", "", text)[:60]
+    return text if text and plain == text else f"{plain}x{files.digest(text)[:8]}"
+
+
+def _atlas_label(atlas: Atlas) -> str:
+    return re.sub(r"[^a-zA-Z0-9]", "", atlas.name)[:60] or "custom"
+
+
+def _write(path: Path, values: np.ndarray, atlas: Atlas, sidecar: dict) -> Path:
+    # The table writer keeps the names text. NumPy writes the numbers several times faster.
+    with files.replacing(path) as partial:
+        files.write_table(partial, pd.DataFrame(columns=atlas.regions.name))
+        line = "\t".join(["%.8g"] * values.shape[1]) + "\n"
+        with partial.open("a", encoding="utf-8") as stream:
+            stream.writelines((line % tuple(row)).replace("nan", "n/a") for row in values.tolist())
+    files.write_json(path.with_suffix(".json"), sidecar)
+    return path

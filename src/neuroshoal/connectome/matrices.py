@@ -1,0 +1,55 @@
+"""Ready connectivity matrices, of r or of Fisher z."""
+
+import numpy as np
+
+from neuroshoal.errors import ScanError
+
+R, Z, R_OR_Z = "r", "z", "r or z"
+_ROUNDING = 1e-4
+_MAX_Z = 8  # r = 0.9999998
+
+
+def whole(values: np.ndarray) -> np.ndarray:
+    """A square matrix with an empty triangle filled from the other one."""
+    below = np.tri(len(values), k=-1, dtype=bool)
+    for empty in (below, below.T):
+        if not np.nan_to_num(values[empty]).any():
+            return np.where(empty, values.T, values)
+    return values
+
+
+def is_matrix(values: np.ndarray) -> bool:
+    if values.shape[0] != values.shape[1]:
+        return False
+    matrix = whole(values)
+    # Relative to its own size, so that a series in tiny units does not pass as symmetric.
+    between = np.abs(matrix[np.triu_indices(len(matrix), 1)])
+    scale = between[np.isfinite(between)].max(initial=0)
+    return np.allclose(matrix, matrix.T, rtol=0, atol=_ROUNDING * scale, equal_nan=True)
+
+
+def as_correlations(matrix: np.ndarray, file_name: str) -> tuple[np.ndarray, str]:
+    """The matrix as r, NaN for regions without values, and the scale that it had.
+
+    A blank diagonal with no value beyond 1 is `R_OR_Z`, and is returned as it is.
+    """
+    between = np.where(np.eye(len(matrix), dtype=bool), np.nan, matrix)
+    present = np.nan_to_num(between).any(axis=0)
+    diagonal = np.diag(matrix)[present]
+    values = between[np.ix_(present, present)][np.triu_indices(present.sum(), 1)]
+    if not np.isfinite(values).all():
+        raise ScanError("incomplete matrix: some of its edges are missing or infinite")
+    largest = np.abs(values).max(initial=0)
+
+    ones = np.allclose(diagonal, 1, rtol=0, atol=_ROUNDING)
+    blank = not np.nan_to_num(diagonal).any()
+    # The z of 1 is infinite, or one of a few large numbers after rounding or clipping.
+    z_of_one = not (diagonal < 2).any() and len(np.unique(diagonal)) <= min(8, len(diagonal) / 2)
+    if largest > _MAX_Z or not (ones or blank or z_of_one):
+        raise ScanError("not a matrix of r or Fisher z: it may hold covariances or counts")
+    if largest > 1 + _ROUNDING or not (ones or blank) or (blank and "fisher" in file_name.lower()):
+        scale, between = Z, np.tanh(between)
+    else:
+        scale, between = R if ones else R_OR_Z, between.clip(-1, 1)
+    np.fill_diagonal(between, 1)
+    return np.where(np.outer(present, present), between, np.nan), scale

@@ -1,0 +1,255 @@
+"""One scan's connectome and quality figures, before any threshold is applied."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroshoal.atlas.atlas import Atlas
+from neuroshoal.atlas.volumes import is_image
+from neuroshoal.cohort.roster import Run, Scan
+from neuroshoal.config import Config
+from neuroshoal.connectome import alignment, confounds
+from neuroshoal.connectome.denoising import LEFT_ALONE, Recipe, denoise, recipe_for
+from neuroshoal.connectome.matrices import as_correlations
+from neuroshoal.connectome.parcellation import open_scan, read_parcels
+from neuroshoal.connectome.series_files import Reading, read_grid, readings
+from neuroshoal.connectome.sidecars import repetition_time
+from neuroshoal.errors import InputError, ScanError
+
+_FLAT = 1e-12  # range of a series, relative to its size
+_OTHER = "in_rows_"
+
+
+def _empty() -> np.ndarray:
+    return np.empty(0)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What was read from a scan. Figures that its files cannot give are NaN or empty.
+
+    Attributes
+    ----------
+    reason : str
+        Why it could not be read, or ''. With `stops`, the cause concerns the whole study.
+    kind : str
+        'image', 'series' or 'matrix'.
+    edges : ndarray
+        Pearson r in `numpy.triu_indices` order; NaN for the regions that are `flat`.
+    series : ndarray
+        Kept volumes x regions, denoised. Several runs are z-scored, then joined.
+    flat, coverage : ndarray
+        For each region: whether it lacks a varying series, and its usable share.
+    signatures : ndarray
+        For each run, correlations of neighbouring regions before denoising, to find copies by.
+    convention : str
+        What had to be inferred: the side with the regions, or a matrix's scale.
+    shape : ndarray
+        Of the series file, where the side was inferred or none fitted.
+    in_rows : Measurement or None
+        The other reading, where both sides could be regions. This one is then by columns.
+    """
+
+    reason: str = ""
+    stops: bool = False
+    kind: str = ""
+    edges: np.ndarray = field(default_factory=_empty)
+    series: np.ndarray = field(default_factory=_empty)
+    flat: np.ndarray = field(default_factory=_empty)
+    coverage: np.ndarray = field(default_factory=_empty)
+    volumes: float = np.nan
+    volumes_kept: float = np.nan
+    minutes: float = np.nan
+    tr: float = np.nan
+    mean_fd: float = np.nan
+    denoising: str = ""
+    signatures: np.ndarray = field(default_factory=_empty)
+    preview: np.ndarray = field(default_factory=_empty)
+    convention: str = ""
+    shape: np.ndarray = field(default_factory=_empty)
+    in_rows: "Measurement | None" = None
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Few arrays, since each costs time to read back: the scalars share one record."""
+        own = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "in_rows"}
+        arrays = {name: value for name, value in own.items() if isinstance(value, np.ndarray)}
+        scalars = {name: value for name, value in own.items() if name not in arrays}
+        arrays = {name: value for name, value in arrays.items() if value.size}
+        record = np.rec.fromrecords([tuple(scalars.values())], names=list(scalars))
+        other = self.in_rows.to_arrays() if self.in_rows else {}
+        return arrays | {"scalars": np.asarray(record)} | {_OTHER + k: v for k, v in other.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Measurement":
+        own: dict[str, Any] = {k: arrays[k] for k in arrays if not k.startswith(_OTHER)}
+        other = {k.removeprefix(_OTHER): arrays[k] for k in arrays if k.startswith(_OTHER)}
+        record = own.pop("scalars")
+        own |= zip(record.dtype.names, record.item(), strict=True)
+        return cls(**own, in_rows=cls.from_arrays(other) if other else None)
+
+
+def measure(scan: Scan, atlas: Atlas, config: Config, regions_in: str = "auto") -> Measurement:
+    """Read, denoise and correlate a scan. One that cannot be used comes back with a `reason`."""
+    side = config.cohort.regions_in if regions_in == "auto" else regions_in
+    try:
+        runs = [_measure_run(run, atlas, config, side) for run in scan.runs]
+        return _joined(runs)
+    except ScanError as error:
+        return Measurement(reason=str(error))
+    except InputError as error:
+        return Measurement(reason=str(error), stops=True)
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Name the file in what stops a study, and let a file that cannot be read cost one scan."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except OSError as error:
+        raise ScanError(f"unreadable file: {path.name} ({error.strerror or error})") from error
+
+
+def open_run(run: Run, atlas: Atlas, config: Config) -> tuple[Any, Recipe]:
+    """A run's image and its denoising, with all that headers can show checked."""
+    image = open_scan(run.path)
+    alignment.check_space(run.path, image, atlas)
+    return image, recipe_for(run, config.denoising, repetition_time(run, config.cohort.tr, image))
+
+
+def _measure_run(run: Run, atlas: Atlas, config: Config, regions_in: str) -> Measurement:
+    with blaming(run.path):
+        if is_image(run.path):
+            image, recipe = open_run(run, atlas, config)
+            parcels = read_parcels(image, atlas, run.mask)
+            alignment.check_overlap(parcels.preview, atlas)
+            measured = _from_series(parcels.series, recipe)
+            return replace(
+                measured, kind="image", coverage=parcels.coverage, preview=parcels.preview
+            )
+
+        grid = read_grid(run.path, atlas)
+        shape = np.array(grid.values.shape)
+        try:
+            ways = readings(grid, atlas, regions_in)
+        except ScanError as error:
+            return Measurement(reason=str(error), shape=shape)
+        first, *other = (replace(_from_reading(way, run, config), shape=shape) for way in ways)
+        return replace(first, in_rows=other[0]) if other else first
+
+
+def _from_reading(reading: Reading, run: Run, config: Config) -> Measurement:
+    if not reading.is_matrix:
+        recipe = recipe_for(run, config.denoising, repetition_time(run, config.cohort.tr))
+        return replace(_from_series(reading.values, recipe), convention=reading.side)
+    r, scale = as_correlations(reading.values, run.path.name)
+    moved = confounds.displacement(run.confounds) if run.confounds else None
+    return Measurement(
+        kind="matrix",
+        edges=r[np.triu_indices(len(r), 1)],
+        flat=np.isnan(np.diag(r)),
+        mean_fd=np.nan if moved is None else float(np.nanmean(moved)),
+        denoising=LEFT_ALONE,
+        signatures=np.diag(r, 1)[None].copy(),
+        convention=scale,
+    )
+
+
+def _from_series(raw: np.ndarray, recipe: Recipe) -> Measurement:
+    moved = None
+    if table := recipe.run.confounds:
+        moved = confounds.displacement(table)
+        # XCP-D's series are shorter than its motion table once it has censored them.
+        if moved is not None and (recipe.uses_confounds or is_image(recipe.run.path)):
+            confounds.require_length(table, len(moved), len(raw))
+
+    # Other tools censor a volume by blanking it, and one blank would pull every r towards 1.
+    kept = (np.isfinite(raw) & (raw != 0)).any(axis=1)
+    if kept.sum() < 3:
+        cause = "too few volumes" if len(raw) < 3 else "no signal"
+        raise ScanError(f"{cause}: {kept.sum()} of {len(raw)} volumes hold values other than zero")
+    flat = _is_flat(raw[kept])
+    signature = np.diag(_correlations(raw[kept], flat), 1)[None].copy()
+    series, kept = denoise(np.where(flat, 0, raw), kept, recipe)
+    if len(series) < 3:
+        raise ScanError(f"too few volumes: {len(series)} of {len(raw)} are left after scrubbing")
+    flat |= _is_flat(raw[kept])
+    tr = recipe.tr or np.nan
+    return Measurement(
+        kind="series",
+        edges=_edges(series, flat),
+        series=np.where(flat, np.nan, series),
+        flat=flat,
+        volumes=len(raw),
+        volumes_kept=len(series),
+        minutes=len(series) * tr / 60,
+        tr=tr,
+        mean_fd=np.nan if moved is None else float(np.nanmean(moved)),
+        denoising=recipe.description,
+        signatures=signature,
+    )
+
+
+def _is_flat(series: np.ndarray) -> np.ndarray:
+    """Also true for a region with a missing or infinite value."""
+    with np.errstate(invalid="ignore"):
+        return ~(np.ptp(series, axis=0) > _FLAT * np.abs(series).max(axis=0))
+
+
+def _correlations(series: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    return np.corrcoef(np.where(flat, np.nan, series), rowvar=False)
+
+
+def _edges(series: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    return _correlations(series, flat)[np.triu_indices(len(flat), 1)]
+
+
+def _joined(runs: list[Measurement]) -> Measurement:
+    first = runs[0]
+    if len(runs) == 1:
+        return first
+    if failed := next((run for run in runs if run.reason), None):
+        return failed
+    if len({(run.kind, run.denoising) for run in runs}) > 1:
+        raise ScanError("runs differ: they are of different kinds, or were denoised differently")
+    if any(run.in_rows for run in runs):
+        return _joined_either_way(runs)
+
+    flat = np.any([run.flat for run in runs], axis=0)
+    if first.kind == "matrix":
+        series, weights = first.series, np.ones(len(runs))
+        z = np.arctanh(np.clip([run.edges for run in runs], -1 + 1e-15, 1 - 1e-15))
+        edges = np.tanh(z.mean(axis=0))
+    else:
+        series = np.vstack([(r.series - r.series.mean(0)) / r.series.std(0) for r in runs])
+        edges, weights = _edges(series, flat), np.array([run.volumes - 1 for run in runs])
+    return replace(
+        first,
+        edges=edges,
+        series=series,
+        flat=flat,
+        coverage=np.min([run.coverage for run in runs], axis=0),
+        volumes=sum(run.volumes for run in runs),
+        volumes_kept=sum(run.volumes_kept for run in runs),
+        minutes=sum(run.minutes for run in runs),
+        tr=first.tr if len({run.tr for run in runs}) == 1 else np.nan,
+        mean_fd=_mean_known([run.mean_fd for run in runs], weights),
+        signatures=np.vstack([run.signatures for run in runs]),
+    )
+
+
+def _joined_either_way(runs: list[Measurement]) -> Measurement:
+    by_columns = _joined([replace(run, in_rows=None) for run in runs])
+    return replace(by_columns, in_rows=_joined([run.in_rows or run for run in runs]))
+
+
+def _mean_known(values: list[float], weights: np.ndarray) -> float:
+    known = np.isfinite(values)
+    if known.any() and not known.all():
+        raise ScanError("motion unknown: only some of the runs have framewise displacement")
+    return float(np.average(values, weights=weights))

@@ -1,0 +1,240 @@
+"""From measured scans to the cohort's edges and its quality tables."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from neuroshoal.atlas.atlas import Atlas
+from neuroshoal.cohort.roster import Roster
+from neuroshoal.config import Config, Quality
+from neuroshoal.connectome.conventions import EITHER_SIDE, Conventions, refuse_copies
+from neuroshoal.connectome.gates import RULES, Regions, Verdict, figures, inspect
+from neuroshoal.connectome.measurement import Measurement
+from neuroshoal.connectome.parcellation import preview_grid
+from neuroshoal.errors import InputError
+
+QC_COLUMNS = [
+    *("id", "included", "reason", "group", "site", "volumes", "volumes_kept", "minutes"),
+    *("mean_fd", "min_coverage", "failed_regions", "deviation", "flags", "denoising"),
+]
+_MIN_FAILURES = 3  # scans, before a region is set aside
+_PREVIEWS = 3
+_NOTHING = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Connectomes:
+    """The included scans' ids and edges, and the contents of the quality files.
+
+    `set_aside` holds the regions whose edges are NaN for everyone. `conventions.settle` gives the
+    reading of a measurement that was used.
+    """
+
+    ids: list[str]
+    edges: np.ndarray
+    qc: pd.DataFrame
+    summary: dict[str, Any]
+    alignment: dict[str, np.ndarray] | None
+    set_aside: np.ndarray
+    conventions: Conventions
+
+
+def judge(
+    measurement: Measurement,
+    atlas: Atlas,
+    config: Config,
+    set_aside: Regions = (),
+    motion: float = np.nan,
+) -> tuple[np.ndarray | None, dict[str, Any]]:
+    """One new scan's edges, or None if it fails a gate, and its quality figures.
+
+    `motion` is its mean framewise displacement from a table, where that is known.
+    """
+    scan = Conventions().settle(measurement)
+    given = None if np.isnan(motion) else motion
+    verdict = inspect(scan, atlas, config.quality, set_aside, given)
+    edges = None if verdict.reason else np.where(_touching(set_aside, atlas), np.nan, scan.edges)
+    return edges, figures(scan, verdict, given)
+
+
+def assemble(
+    roster: Roster, measurements: Mapping[str, Measurement], atlas: Atlas, config: Config
+) -> Connectomes:
+    """Apply quality control to a cohort. `measurements` is read a scan at a time."""
+    people = roster.people[roster.people.reason == ""].set_index("id")
+    scans, edges, conventions = _gather(list(people.index), measurements, atlas)
+    refuse_copies(scans, people.person.to_dict())
+
+    motion = people.motion.to_dict() if config.cohort.motion else {}
+
+    def inspect_all(set_aside: Regions | None) -> dict[str, Verdict]:
+        return {
+            id_: inspect(scan, atlas, config.quality, set_aside, motion.get(id_))
+            for id_, scan in scans.items()
+        }
+
+    set_aside = _regions_to_set_aside(inspect_all(None), atlas, config.quality)
+    verdicts = inspect_all(set_aside)
+    included = np.flatnonzero([not verdict.reason for verdict in verdicts.values()])
+    if not included.size:
+        raise InputError(_nobody_left(verdicts, roster))
+    ids = list(people.index[included])
+    for row, source in enumerate(included):  # in place, since the matrix can be large
+        edges[row] = edges[source]
+    edges, lost = edges[: len(ids)], _touching(set_aside, atlas)
+    edges[:, lost] = np.nan
+
+    deviations = dict(zip(ids, _deviations(edges, ~lost), strict=True))
+    for id_, deviation in deviations.items():
+        if not np.isnan(deviation):
+            far = deviation > config.quality.flag_deviations
+            flag = f"outlier: {deviation:.1f} SD from the cohort's connectome"
+            verdicts[id_].checks["outlier"] = flag if far else ""
+    rows = {
+        id_: figures(scan, verdicts[id_], motion.get(id_))
+        | {"deviation": deviations.get(id_, np.nan)}
+        for id_, scan in scans.items()
+    }
+    qc = _qc_table(roster, rows)
+    summary = {
+        "set_aside": list(atlas.regions.name.iloc[set_aside]),
+        "checks": _checks(verdicts, config.quality),
+        "denoising": dict(Counter(scans[id_].denoising for id_ in ids)),
+        "inputs": dict(Counter(scans[id_].kind for id_ in ids)),
+        "motion": _motion_by_group(qc, roster),
+        "exclusions": _exclusions(qc),
+    }
+    images = [id_ for id_ in ids if scans[id_].kind == "image"]
+    alignment = _alignment(images, deviations, measurements, atlas)
+    return Connectomes(ids, edges, qc, summary, alignment, set_aside, conventions)
+
+
+def _gather(
+    ids: list[str], measurements: Mapping[str, Measurement], atlas: Atlas
+) -> tuple[dict[str, Measurement], np.ndarray, Conventions]:
+    """Each scan's figures without its large arrays, and its edges as a row of one matrix."""
+    edges = np.empty((len(ids), len(atlas.edge_regions()[0])))
+
+    def light(scan: Measurement) -> Measurement:
+        other = light(scan.in_rows) if scan.in_rows else None
+        return replace(scan, edges=_NOTHING, series=_NOTHING, preview=_NOTHING, in_rows=other)
+
+    def store(row: int, scan: Measurement) -> Measurement:
+        if scan.stops:
+            raise InputError(scan.reason)
+        edges[row] = np.nan if scan.reason else scan.edges
+        return light(scan)
+
+    scans = {id_: store(row, measurements[id_]) for row, id_ in enumerate(ids)}
+    conventions = Conventions.of(scans.values())
+    for row, (id_, scan) in enumerate(scans.items()):
+        if conventions.settle(scan) is not scan:
+            scans[id_] = store(row, conventions.settle(measurements[id_]))
+    unclear = [id_ for id_, scan in scans.items() if scan.reason == EITHER_SIDE]
+    if 2 * len(unclear) > len(ids):
+        raise InputError(f"{len(unclear)} scans, such as {unclear[0]}: {EITHER_SIDE}.")
+    return scans, edges, conventions
+
+
+def _regions_to_set_aside(
+    verdicts: Mapping[str, Verdict], atlas: Atlas, limits: Quality
+) -> np.ndarray:
+    rest = [verdict.failed_regions for verdict in verdicts.values() if not verdict.reason]
+    failures = np.reshape(rest, (-1, len(atlas.regions))).sum(axis=0)
+    often = failures / max(len(rest), 1) > limits.max_region_failures
+    if (often & (failures >= _MIN_FAILURES)).sum() > len(atlas.regions) - 2:
+        raise InputError("Nearly every region fails in many scans. Check the atlas and the masks.")
+    return np.flatnonzero(often & (failures >= _MIN_FAILURES))
+
+
+def _touching(regions: Regions, atlas: Atlas) -> np.ndarray:
+    a, b = atlas.edge_regions()
+    return np.isin(a, regions) | np.isin(b, regions)
+
+
+def _nobody_left(verdicts: Mapping[str, Verdict], roster: Roster) -> str:
+    by_cause: dict[str, list[str]] = {}
+    for id_, verdict in verdicts.items():
+        by_cause.setdefault(_cause(verdict.reason), []).append(id_)
+    lines = [
+        f"{len(ids)} like {ids[0]} ({roster.scans[ids[0]].runs[0].path}): {verdicts[ids[0]].reason}"
+        for ids in sorted(by_cause.values(), key=len, reverse=True)
+    ]
+    return "\n".join(["No scan can be used.", *lines])
+
+
+def _deviations(edges: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """Each connectome's distance from the mean one, in SD of those distances."""
+    mean = edges.mean(axis=0)
+    distances = np.array([np.linalg.norm((row - mean)[used]) for row in edges])
+    if len(edges) < 3 or not distances.std():
+        return np.full(len(edges), np.nan)
+    return (distances - distances.mean()) / distances.std(ddof=1)
+
+
+def _qc_table(roster: Roster, rows: Mapping[str, dict[str, Any]]) -> pd.DataFrame:
+    absent = {"included": False, "flags": "", "denoising": ""}
+    who = roster.people[["id", "reason", "group", "site"]].to_dict("records")
+    records = [row | (absent if row["reason"] else rows[row["id"]]) for row in who]
+    return pd.DataFrame(records, columns=QC_COLUMNS)
+
+
+def _checks(verdicts: Mapping[str, Verdict], limits: Quality) -> list[dict[str, Any]]:
+    checks = []
+    for name, rule in RULES.items():
+        results = [verdict.checks[name] for verdict in verdicts.values() if name in verdict.checks]
+        failed = sum(map(bool, results))
+        checks.append(
+            {"name": name, "rule": rule(limits), "applied": len(results), "failed": failed}
+        )
+    return checks
+
+
+def _motion_by_group(qc: pd.DataFrame, roster: Roster) -> dict[str, Any] | None:
+    """A rank test of mean displacement between the groups, counting each person once."""
+    person = roster.people.person.where(roster.people.person != "", qc.id)
+    known = qc.assign(person=person)[qc.included & qc.mean_fd.notna()]
+    motion = known.groupby(["group", "person"]).mean_fd.mean().groupby("group")
+    if motion.ngroups < 2:
+        return None
+    p_value = 1.0
+    if known.mean_fd.nunique() > 1:
+        from scipy.stats import kruskal
+
+        p_value = float(np.nan_to_num(kruskal(*(fd for _, fd in motion)).pvalue, nan=1))
+    return {"by_group": motion.mean().to_dict(), "p_value": p_value, "differs": p_value < 0.05}
+
+
+def _cause(reason: str) -> str:
+    """A reason without its particulars, which follow the colon."""
+    return reason.split(":")[0]
+
+
+def _exclusions(qc: pd.DataFrame) -> list[dict[str, Any]]:
+    excluded = qc[~qc.included]
+    counts = Counter(zip(excluded.group, excluded.site, map(_cause, excluded.reason), strict=True))
+    return [
+        {"group": group, "site": site, "reason": reason, "count": count}
+        for (group, site, reason), count in sorted(counts.items())
+    ]
+
+
+def _alignment(
+    images: list[str],
+    deviations: Mapping[str, float],
+    measurements: Mapping[str, Measurement],
+    atlas: Atlas,
+) -> dict[str, np.ndarray] | None:
+    """Previews of the most typical included image, the least typical one and one between."""
+    if not images:
+        return None
+    ranked = sorted(images, key=lambda id_: deviations[id_])
+    places = np.unique(np.linspace(0, len(ranked) - 1, _PREVIEWS).round().astype(int))
+    shown = [ranked[place] for place in places]
+    labels, affine = preview_grid(atlas)
+    scans = np.array([measurements[id_].preview for id_ in shown])
+    return {"ids": np.array(shown), "scan": scans, "labels": labels, "affine": affine}

@@ -1,0 +1,48 @@
+"""What a run's name, sidecar and header say about it."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from neuroshoal.cohort.roster import Run
+from neuroshoal.errors import ScanError
+
+MAX_SIDECAR_BYTES = 20_000_000
+_TR_SECONDS = (0.02, 30)
+_NIFTI_TIME_BITS = 0x38
+_NIFTI_SECONDS = {8: 1.0, 16: 1e-3, 24: 1e-6}
+
+
+def entity(path: Path, key: str) -> str:
+    """The value of a BIDS entity in a file's name, or ''."""
+    found = re.search(rf"(?:^|_){key}-([a-zA-Z0-9]+)", path.name)
+    return found[1] if found else ""
+
+
+def repetition_time(run: Run, configured: float | None, image: Any = None) -> float | None:
+    """In seconds: from the sidecar, else the config, else a header that can be trusted."""
+    for tr in (_from_sidecar(run.sidecar), configured, _from_header(image)):
+        if tr is not None and _TR_SECONDS[0] <= tr <= _TR_SECONDS[1]:
+            return tr
+    return None
+
+
+def _from_sidecar(path: Path | None) -> float | None:
+    if path is None:
+        return None
+    try:
+        with path.open("rb") as stream:
+            tr = json.loads(stream.read(MAX_SIDECAR_BYTES)).get("RepetitionTime")
+        return None if tr is None else float(tr)
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise ScanError(f"unreadable sidecar: {path.name} ({error})") from error
+
+
+def _from_header(image: Any) -> float | None:
+    if image is None or "xyzt_units" not in image.header or image.shape[3] == 1:
+        return None
+    unit = _NIFTI_SECONDS.get(int(image.header["xyzt_units"]) & _NIFTI_TIME_BITS)
+    step = float(image.header["pixdim"][4])
+    # Tools that lose the TR write 1.
+    return round(step * unit, 6) if unit and step != 1 else None
