@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from neuroshoal.cohort.participants import Found, Participants, bare, named_columns
+from neuroshoal.cohort.participants import Found, Participants, bare, named_column, named_columns
 from neuroshoal.cohort.roster import Roster, Run
 from neuroshoal.config import Cohort
 from neuroshoal.errors import InputError
@@ -30,7 +30,7 @@ def acdc_roster(cohort: Cohort) -> Roster:
     table[cohort.id] = [folder.name for folder in folders]
     if cohort.participants:
         given = read_user_table(cohort.participants, [name for _, name in named_columns(cohort)])
-        ids = Participants(given, Cohort.model_construct(id=cohort.id), cohort.participants).ids
+        ids = named_column(given, cohort.participants, "id", cohort.id)
         places = {bare(folder.name): place for place, folder in enumerate(folders)}
         rows = [places.get(bare(own), -1) for own in ids]
         found = [found[row] if row >= 0 else "no scan: no folder has this name" for row in rows]

@@ -63,11 +63,11 @@ class Derivatives:
 
     def __init__(self, root: Path, participants: Participants) -> None:
         cohort = participants.cohort
-        given = {**cohort.filters, "task": cohort.task, "ses": cohort.session}
+        own = {"task": cohort.task, "ses": cohort.session}
         filters = {_SHORT_KEYS.get(key, key): value for key, value in cohort.filters.items()}
-        filters |= {key: value for key in ("task", "ses") if (value := given[key])}
+        filters |= {key: value for key, value in own.items() if value}
         self.root = _derivatives_folder(root)
-        self.session = filters.pop("ses", "").removeprefix("ses-")
+        self.session = filters.get("ses", "").removeprefix("ses-")
 
         outputs = _usable(self.root, list(_walk(self.root)), filters)
         self.grids = Counter(output.grid for output in outputs)
@@ -80,8 +80,6 @@ class Derivatives:
         if column and any(output.get("ses") for output in outputs):
             cells = participants.table[column]
             self.sessions = ["" if c.lower() in MISSING else c.removeprefix("ses-") for c in cells]
-        if self.session:
-            _matching(self.root, outputs, "ses", self.session)
         self._check_choices(participants.ids)
 
     def find(self, row: int, participant: str) -> Found:
@@ -99,7 +97,7 @@ class Derivatives:
 
     def _of(self, row: int, participant: str) -> list[Output]:
         outputs = self.outputs.get(bare(participant), [])
-        if session := self.sessions[row] or self.session:
+        if session := self.sessions[row]:
             exact = [output for output in outputs if output.get("ses") == session]
             outputs = exact or [output for output in outputs if _same(output.get("ses"), session)]
         # fMRIPrep writes the echoes' combination beside them, and XCP-D the runs' concatenation.

@@ -23,6 +23,7 @@ _INDEX = re.compile(
     r"|id|index|level_0|unnamed: \d+|\.\.\.\d+",
     re.IGNORECASE,
 )
+_REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments")
 
 
 def load_features(cohort: Cohort) -> tuple[Roster, pd.DataFrame]:
@@ -33,7 +34,7 @@ def load_features(cohort: Cohort) -> tuple[Roster, pd.DataFrame]:
     """
     source = cohort.features
     assert source is not None
-    expected = [name for _, name in named_columns(cohort)] + list(_ID_NAMES)
+    expected = [name for _, name in named_columns(cohort)] + ["sample"]
     table = read_user_table(source, expected, MAX_FEATURE_CELLS)
     is_joined = cohort.participants not in (None, source)
     own_id = _id_column(table, cohort, is_joined)
@@ -101,7 +102,7 @@ def _join(
 
 
 def _features(table: pd.DataFrame, cohort: Cohort, id_column: str, source: Path) -> pd.DataFrame:
-    named = {name_key(name) for _, name in named_columns(cohort)}
+    named = {name_key(name) for _, name in named_columns(cohort)}.union(_REMARKS)
     is_feature = [
         name != id_column and name_key(name) not in named and not _INDEX.fullmatch(name)
         for name in table
@@ -110,15 +111,15 @@ def _features(table: pd.DataFrame, cohort: Cohort, id_column: str, source: Path)
     values, unread = to_numbers(cells)
     is_empty = np.isnan(values).all(axis=0)
     remedy = "Remove them, or name them in the config, as `cohort.covariates` or `cohort.id`."
-    if (is_text := is_empty & unread.any(axis=0)).any():
-        example = cells[:, is_text][unread[:, is_text]][0][:60]
-        raise InputError(
-            f"{source}: these columns hold text, such as `{example}`, and cannot be features: "
-            f"{listed(names[is_text])}. {remedy}"
-        )
     if unread.any():
         row, column = np.unravel_index(unread.argmax(), unread.shape)
-        raise not_a_number(source, names[column], table[id_column].iloc[row], cells[row, column])
+        cell = cells[row, column]
+        if not is_empty[column] or re.fullmatch(r"[\d\s.,%'-]+", cell):
+            raise not_a_number(source, names[column], table[id_column].iloc[row], cell)
+        raise InputError(
+            f"{source}: these columns hold text, such as `{cell[:60]}`, and cannot be features: "
+            f"{listed(names[is_empty & unread.any(axis=0)])}. {remedy}"
+        )
     if (is_index := _counts(values)).any():
         raise InputError(
             f"{source}: these columns count up like an id, and could give the order of the groups "

@@ -1,6 +1,7 @@
 """Labels as people type them, and which group is the control."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 
@@ -23,13 +24,15 @@ def _code(label: str) -> str:
 
 
 def label_key(label: str) -> str:
-    return _code(label).casefold().replace(" ", "")
+    """Equal for two spellings of one label."""
+    key = _code(unicodedata.normalize("NFKC", label)).casefold().replace(" ", "")
+    return key.removesuffix(".")
 
 
 def tidy_labels(cells: Iterable[str], missing: Collection[str] = MISSING) -> list[str]:
     """Give labels that differ only in case or spaces their commonest spelling; '' if missing."""
     codes = [_code(cell) for cell in cells]
-    spellings = dict.fromkeys(missing, "")
+    spellings = dict.fromkeys(map(label_key, missing), "")
     keys = {code: label_key(code) for code in set(codes)}
     for code, _ in Counter(codes).most_common():
         spellings.setdefault(keys[code], code)
@@ -40,7 +43,7 @@ def read_groups(cells: Iterable[str], cohort: Cohort) -> list[str]:
     """Each row's display name, or '' where it has no diagnosis."""
     names = {label_key(code): name for code, name in cohort.names.items()}
     # `NA` is a group where the config says so.
-    codes = tidy_labels(cells, MISSING - {*names, label_key(cohort.control or "n/a")} | {""})
+    codes = tidy_labels(cells, {""} | MISSING - {*names, label_key(cohort.control or "")})
     return [names.get(label_key(code), code) for code in codes]
 
 

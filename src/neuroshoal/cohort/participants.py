@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from neuroshoal.cohort.groups import control_group, label_key, read_groups, tidy_labels
+from neuroshoal.cohort.groups import control_group, read_groups, tidy_labels
 from neuroshoal.cohort.roster import Roster, Scan
 from neuroshoal.config import Cohort
 from neuroshoal.errors import InputError
@@ -49,6 +49,16 @@ def named_columns(cohort: Cohort) -> list[tuple[str, str]]:
     return single + [("covariates", name) for name in cohort.covariates]
 
 
+def named_column(table: pd.DataFrame, source: Path, option: str, name: str) -> list[str]:
+    """The cells of the column that an option names."""
+    if (own := find_column(table, name)) is None:
+        advice = column_advice(table, name)
+        raise InputError(
+            f"{source} has no column `{name}`, which `cohort.{option}` names. {advice}"
+        )
+    return table[own].tolist()
+
+
 class Participants:
     """A table of text, read as the config describes it. `source` is its file, for messages."""
 
@@ -58,7 +68,7 @@ class Participants:
         self.cells: dict[str, list[str]] = {}
         for option, name in named_columns(cohort):
             with self.problems.noting():
-                self.cells[name] = self.column(name, f"`cohort.{option}`")
+                self.cells[name] = named_column(table, source, option, name)
         for name in cohort.covariates:
             if name in self.cells and self.cells[name] == self.cells.get(cohort.diagnosis):
                 self.problems.append(
@@ -67,12 +77,6 @@ class Participants:
         if cohort.id not in self.cells:
             self.problems.stop()
         self.ids = self.cells[cohort.id]
-
-    def column(self, name: str, user: str) -> list[str]:
-        if (own := find_column(self.table, name)) is None:
-            advice = column_advice(self.table, name)
-            raise InputError(f"{self.source} has no column `{name}`, which {user} names. {advice}")
-        return self.table[own].tolist()
 
     def roster(self, found: Sequence[Found] | None) -> Roster:
         """The roster, or one InputError with every problem. None: the search was a problem."""
@@ -172,7 +176,7 @@ class Participants:
                 f"{self.source}: the usable rows of `{self.cohort.diagnosis}` hold {has}, and at "
                 f"least two groups are needed.{lost} Check `cohort.diagnosis` and the files."
             )
-        elif control and label_key(control) not in map(label_key, groups):
+        elif control and control not in groups:
             self.problems.append(
                 f"{self.source}: no row of the control group, {control}, is usable.{lost}"
             )

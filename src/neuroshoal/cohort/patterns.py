@@ -8,7 +8,7 @@ from string import Formatter
 from typing import NamedTuple
 
 from neuroshoal.cohort.bids import run_at
-from neuroshoal.cohort.participants import Found, Participants, bare
+from neuroshoal.cohort.participants import Found, Participants, bare, named_column
 from neuroshoal.errors import InputError
 from neuroshoal.tables import name_key
 
@@ -47,7 +47,8 @@ class Pattern:
         *self.pieces, last = pieces
         self.ending = last.literal
         self.cells = [
-            participants.column(piece.column or "", "`cohort.scans`") for piece in self.pieces
+            named_column(participants.table, participants.source, "scans", piece.column or "")
+            for piece in self.pieces
         ]
         id_key = name_key(participants.cohort.id)
         self.is_id = [name_key(piece.column or "") == id_key for piece in self.pieces]

@@ -1,0 +1,67 @@
+"""nilearn's own fetcher runs here; only its download of a single file is replaced."""
+
+import pytest
+import requests
+from cohort_files import refusal
+
+from neuroshoal.cohort.abide import fetch_abide
+from neuroshoal.cohort.loading import load_roster
+from neuroshoal.config import Cohort
+
+ABIDE = Cohort(fetch="abide")
+TABLE = """,FILE_ID,DX_GROUP,SITE_ID,func_mean_fd,qc_rater_1
+0,no_filename,1,PITT,0.1,OK
+1,Pitt_0050003,1,PITT,0.3,fail
+2,Yale_0050551,2,YALE,0.2,OK
+"""
+
+
+class Server(list):
+    """The addresses that were asked for."""
+
+    fails_on = "nothing"
+
+    def __call__(self, url, data_dir, **_):
+        if self.fails_on in url:
+            raise requests.ConnectionError("no route")
+        self.append(url)
+        path = data_dir / url.rsplit("/", 1)[1]
+        data_dir.mkdir(parents=True, exist_ok=True)
+        path.write_text(TABLE if url.endswith(".csv") else "#2001\t#2002\n1\t2\n")
+        return path
+
+
+@pytest.fixture
+def server(monkeypatch):
+    server = Server()
+    monkeypatch.setattr("nilearn.datasets._utils.fetch_single_file", server)
+    monkeypatch.setattr(requests.Session, "send", lambda *_, **__: pytest.fail("used the network"))
+    return server
+
+
+def test_everyones_band_passed_series_are_fetched_once(server, tmp_path, monkeypatch):
+    folder = tmp_path / "my {data}"
+    cohort = fetch_abide(ABIDE, folder)
+    assert [url.split("/Outputs/")[1] for url in server[1:]] == [
+        f"cpac/filt_noglobal/rois_aal/{own}_rois_aal.1D" for own in ("Pitt_0050003", "Yale_0050551")
+    ]
+    roster = load_roster(cohort)
+    assert list(roster.scans) == ["Pitt_0050003", "Yale_0050551"]
+    assert roster.people.loc[2, ["group", "site", "motion"]].tolist() == ["Control", "YALE", 0.2]
+    assert roster.control == "Control"
+
+    monkeypatch.delattr("nilearn.datasets.fetch_abide_pcp")
+    assert fetch_abide(ABIDE, folder) == cohort
+
+
+def test_a_broken_download_stops_and_then_resumes(server, tmp_path):
+    server.fails_on = "Yale"
+    assert "internet" in refusal(fetch_abide, ABIDE, tmp_path)
+    server.fails_on = "nothing"
+    assert len(load_roster(fetch_abide(ABIDE, tmp_path)).scans) == 2
+    assert len(server) == 3
+
+
+def test_the_configs_own_choices_stand(server, tmp_path):
+    cohort = fetch_abide(Cohort(fetch="abide", diagnosis="SEX", site="X"), tmp_path)
+    assert (cohort.diagnosis, cohort.site, cohort.names, cohort.control) == ("SEX", "X", {}, None)
