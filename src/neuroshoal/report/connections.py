@@ -1,0 +1,102 @@
+"""Regions and the connections between them, as the figures and tables name them."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from neuroshoal.files import read_table, write_text
+
+MAX_LABEL_LETTERS = 12
+
+
+@dataclass(frozen=True)
+class Region:
+    index: int
+    name: str
+    full_name: str
+    label: str
+    network: str
+    dmn: bool
+    role: str
+    position: tuple[float, float, float]
+
+    @property
+    def left(self) -> bool:
+        return self.position[0] < 0
+
+
+@dataclass(frozen=True)
+class Connection:
+    """An edge to draw. The sign of `weight` sets its colour, and the size its width."""
+
+    edge: int
+    a: Region
+    b: Region
+    weight: float
+
+    @property
+    def title(self) -> str:
+        return f"{self.a.full_name} – {self.b.full_name}"  # noqa: RUF001
+
+
+class Regions:
+    """The atlas of a study, from `regions.tsv`."""
+
+    def __init__(self, path: Path) -> None:
+        table = read_table(path).astype(object).fillna("")
+        labels = table["short_name"].astype(str)
+        if labels.str.len().max() > MAX_LABEL_LETTERS or labels.duplicated().any():
+            labels = "#" + table["code"].astype(str)
+        self.all = [
+            Region(
+                index,
+                str(row.name),
+                str(row.full_name),
+                label,
+                re.sub(r"(?<=[a-z]{2})(?=Attention)", " ", str(row.network)),
+                bool(row.dmn),
+                str(row.role),
+                (row.x, row.y, row.z),
+            )
+            for index, (row, label) in enumerate(zip(table.itertuples(), labels, strict=True))
+        ]
+        self._a, self._b = np.triu_indices(len(table), 1)
+
+    @property
+    def dmn(self) -> list[Region]:
+        return [region for region in self.all if region.dmn]
+
+    def connection(self, edge: int, weight: float) -> Connection:
+        return Connection(edge, self.all[self._a[edge]], self.all[self._b[edge]], weight)
+
+    def selected(self, edges: pd.DataFrame) -> list[Connection]:
+        """Rows of `selected_edges.tsv`: positive if stronger in patients, wider if chosen often."""
+        signs = np.where(edges["direction"] == "stronger", 1, -1)
+        weights = signs * (0.1 + 0.9 * edges["frequency"])
+        return [self.connection(*pair) for pair in zip(edges["edge"], weights, strict=True)]
+
+
+def ends(connections: list[Connection]) -> list[Region]:
+    """The regions that the connections join, in their order, with the default network's first."""
+    regions = dict.fromkeys(end for link in connections for end in (link.a, link.b))
+    return sorted(regions, key=lambda region: not region.dmn)
+
+
+def write_brainnet(folder: Path, regions: Regions, edges: pd.DataFrame) -> None:
+    """BrainNet Viewer's files. Colour 2 is the DMN, size the degree, and weight the effect size.
+
+    The weight's sign is the `direction` of the table, so it is the effect size on everyone.
+    """
+    matrix = np.zeros((len(regions.all),) * 2)
+    pairs = tuple(side[edges["edge"]] for side in np.triu_indices(len(matrix), 1))
+    matrix[pairs] = edges["apparent_effect_size"].fillna(0)
+    matrix += matrix.T
+    nodes = [
+        [*region.position, 1 + region.dmn, degree, "_".join(region.label.split()) or "-"]
+        for region, degree in zip(regions.all, np.count_nonzero(matrix, axis=1), strict=True)
+    ]
+    for name, rows in (("edges.node", nodes), ("edges.edge", matrix.round(4).tolist())):
+        write_text(folder / name, "".join("\t".join(map(str, row)) + "\n" for row in rows))

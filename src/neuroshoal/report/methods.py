@@ -1,0 +1,140 @@
+"""A methods paragraph for a paper, written from the settings and the results of this run."""
+
+from collections.abc import Iterator
+
+from neuroshoal.report.references import REFERENCES
+from neuroshoal.report.rendering import counted, listed, method_name
+from neuroshoal.report.results import Study
+
+_SELECTORS = {
+    "guided-nrsfsa": "guided NRSFSA, a fish swarm search over a soft neighbourhood rough-set "
+    "measure that extends NRSFSA (Ji et al. 2020)",
+    "nrsfsa": "NRSFSA, a fish swarm search for a neighbourhood rough-set reduct (Ji et al. 2020)",
+    "nfsags": "NFSAGS, a fish swarm search over neighbourhood rough sets (Chen et al. 2018)",
+    "sgsa": "SGSA, a greedy search by neighbourhood significance (Chen et al. 2018)",
+    "relieff-aco": "ReliefF weights followed by an ant colony search",
+    "mrmr": "minimum redundancy and maximum relevance",
+    "f-score": "their F-score",
+    "nrs": "a greedy search for a neighbourhood rough-set reduct",
+    "srs": "a particle swarm search for a rough-set reduct of the discretised data",
+    "snrs": "a particle swarm search for a neighbourhood rough-set reduct",
+    "lars": "least-angle regression",
+    "random": "a random draw",
+}
+_INPUTS = {
+    "image": ("preprocessed image", ""),
+    "series": ("regional time series", "regional time series"),
+    "matrix": ("ready connectivity matrix", "ready connectivity matrices"),
+}
+
+
+class Methods:
+    """`text`, and the `references` that it cites."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.config = study, study.config
+        self.summary = study.comparisons[0].summary
+        self.columns = "edges" if study.has_brain else "features"
+        data = self._connectomes() if study.has_brain else self._features()
+        version = study.about["versions"]["neuroshoal"]
+        closing = f"The analysis used neuroshoal {version} with seed {self.config['seed']}."
+        self.text = " ".join([*self._cohort(), *data, *self._model(), *self._tests(), closing])
+        self.references = {key: REFERENCES[key] for key in sorted(REFERENCES) if key in self.text}
+
+    def _cohort(self) -> Iterator[str]:
+        included, rows = self.study.included, len(self.study.qc)
+        groups = listed(f"{n:,} {name}" for name, n in included["group"].value_counts().items())
+        sites = len(set(included["site"]) - {""})
+        if self.study.about["simulated"]:
+            yield "The data were simulated."
+        yield (
+            f"Of {rows:,} entries in the participants table, {len(included):,} were analysed "
+            f"({groups}){f', from {sites} sites' if sites > 1 else ''}."
+        )
+
+    def _connectomes(self) -> Iterator[str]:
+        quality, atlas = self.study.quality, self.study.about["atlas"]
+        assert quality is not None
+        inputs = listed(counted(n, *_INPUTS[kind]) for kind, n in quality["inputs"].items() if n)
+        is_aal = not self.config["atlas"]["image"]
+        yield (
+            f"The inputs were {inputs}, described by the {len(self.study.regions.all)} regions of "
+            f"the {atlas} atlas{' (Tzourio-Mazoyer et al. 2002)' if is_aal else ''}."
+        )
+        if is_aal:
+            yield "Regions were assigned to networks by overlap (Yeo et al. 2011)."
+        steps = (f"{how} ({counted(n, 'scan')})" for how, n in quality["denoising"].items())
+        yield f"Denoising in this analysis: {'; '.join(steps) or 'none'}."
+        if rules := [check["rule"] for check in quality["checks"] if check["applied"]]:
+            yield f"Quality criteria: {'; '.join(rules)}."
+        if aside := quality["set_aside"]:
+            yield f"Set aside for everyone, for lack of signal: {listed(aside)}."
+        yield (
+            f"Pearson correlations between regions gave {self.summary['total_features']:,} edges."
+        )
+
+    def _features(self) -> Iterator[str]:
+        source = " of myocardial texture" if self.study.about["kind"] == "cardiac" else ""
+        yield f"Each was described by {self.summary['total_features']:,} features{source}."
+
+    def _model(self) -> Iterator[str]:
+        method, selection = self.summary["method"], self.config["selection"]
+        adjustments = {one.title: one.summary["adjustment"] for one in self.study.comparisons}
+        alike = all(steps == self.summary["adjustment"] for steps in adjustments.values())
+        for title, steps in [("", self.summary["adjustment"])] if alike else adjustments.items():
+            if steps:
+                yield f"Adjustment{title and ' for ' + title}: {'; '.join(steps)}."
+        if method == "all":
+            yield f"All {self.columns} were used, without selection."
+        else:
+            yield f"{self.columns.capitalize()} were selected by {_SELECTORS[method]}."
+        if method in ("mrmr", "f-score", "lars", "random"):
+            yield f"At most {selection['n_features']} were kept."
+        if self.summary["epsilon"] is not None:
+            radius = selection["epsilon"]
+            yield f"The radius was {'set from the training data' if radius == 'auto' else radius}."
+        if selection["max_iter"]:
+            yield f"Swarms ran for at most {counted(selection['max_iter'], 'iteration')}."
+        grid = "110" if self.config["evaluation"]["svm_grid"] == "full" else "six"
+        yield (
+            "The classifier was a class-weighted support vector machine with an RBF kernel (Chang "
+            f"and Lin 2011), tuned over {grid} settings in inner folds, and its scores were "
+            "calibrated for equally common groups (Platt 1999)."
+        )
+
+    def _tests(self) -> Iterator[str]:
+        evaluation, comparisons = self.config["evaluation"], self.study.comparisons
+        folds, person = evaluation["folds"], self.config["cohort"]["person"]
+        scheme = {"site": "leave-one-site-out", "loo": "leave-one-out"}.get(folds)
+        repeats = 1 if scheme else evaluation["repeats"]
+        yield (
+            f"Performance was estimated by {scheme or f'stratified {folds}-fold'} cross-validation"
+            f"{f', repeated {repeats} times' if repeats > 1 else ''}"
+            f"{', with the rows of one person kept together' if person else ''}; adjustment, "
+            "selection, tuning and calibration were learned from the training rows alone."
+        )
+        yield (
+            "The 95% intervals and paired differences allow for the overlap of folds (Nadeau and "
+            "Bengio 2003), and stability is the index of Nogueira et al. 2018."
+        )
+        rivals = dict.fromkeys(name for one in comparisons for name in one["differences"]["method"])
+        if rivals:
+            yield f"Compared on the same folds: {listed(map(method_name, rivals))}."
+        if "nrsfsa" in rivals and self.study.has_brain:
+            yield "NRSFSA as published (Ji et al. 2020) was given unadjusted correlations."
+        if not evaluation["permutations"]:
+            yield "No permutation test was run."
+            return
+        within = " within sites" if self.study.included["site"].nunique() > 1 else ""
+        yield (
+            f"The AUC was tested by shuffling the labels{within} {evaluation['permutations']:,} "
+            "times, repeating selection and tuning each time (Ojala and Garriga 2010)."
+        )
+        if stopped := [one for one in comparisons if one.summary["stopped_early"]]:
+            runs = listed(f"{one.summary['permutations_run']} ({one.title})" for one in stopped)
+            yield (
+                f"The shuffles stopped after {runs}, once significance was out of reach (Besag and "
+                "Clifford 1991)."
+            )
+        if len(comparisons) > 1:
+            yield f"P-values were corrected for {len(comparisons)} comparisons (Holm 1979)."
