@@ -1,18 +1,16 @@
 """NRSFSA: a fish swarm in search of a short neighbourhood rough-set reduct."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.utils._param_validation import Interval
 
-from neuroshoal.selection.bitsets import members, pack
-from neuroshoal.selection.neighbourhood import Table, census
+from neuroshoal.selection.bitsets import members, pack, size
+from neuroshoal.selection.growth import complete, ranked_columns
+from neuroshoal.selection.neighbourhood import Table
 from neuroshoal.selection.nrsfsa_moves import swim
-from neuroshoal.selection.reducts import COUNT, SEED, SHARE, ReductSelector, complete, generator
+from neuroshoal.selection.reducts import COUNT, SEED, SHARE, ReductSelector, generator
 from neuroshoal.selection.school import ANYTHING, Fish, Rules, School, fish_at, judge, place
 
 
@@ -123,7 +121,7 @@ class NRSFSA(ReductSelector):
                 (leader, 0) if leader.fitness > bulletin.fitness else (bulletin, unchanged + 1)
             )
             ending = unchanged > self.patience or iteration == self.max_iter
-            short = len(table.rows) - len(members(bulletin.boundary)) < goal
+            short = len(table.values) - size(bulletin.boundary) < goal
             if short and (ending or unchanged >= self.migrate_after):
                 bulletin, unchanged = _fish(rules, complete(table, members(bulletin.position))), 0
                 place(school, int(school.fitness.argmin()), bulletin)
@@ -135,15 +133,6 @@ class NRSFSA(ReductSelector):
         return members(bulletin.position)
 
 
-def ranked_columns(table: Table, n_jobs: int | None = 1) -> np.ndarray:
-    """Columns by their dependency alone, best first; ties go to the fewest conflicting pairs."""
-    threads = effective_n_jobs(n_jobs)
-    shares = np.array_split(np.arange(table.values.shape[1]), threads)
-    with ThreadPoolExecutor(threads) as executor:
-        impure, pairs = np.concatenate(list(executor.map(partial(census, table), shares))).T
-    return np.lexsort((pairs, impure))
-
-
 def _fish(rules: Rules, columns: np.ndarray) -> Fish:
     held = np.zeros(rules.table.values.shape[1], dtype=bool)
     held[columns] = True
@@ -153,7 +142,8 @@ def _fish(rules: Rules, columns: np.ndarray) -> Fish:
 def _newborn_school(rules: Rules, n_fish: int, rng: np.random.Generator) -> School:
     born = [_fish(rules, column) for column in rng.choice(rules.pool, n_fish)]
     positions, boundaries, fitness = map(np.array, zip(*born, strict=True))
-    return School(positions, boundaries, fitness, stale=np.zeros(n_fish, dtype=np.int64))
+    lengths, stale = np.ones(n_fish, np.int64), np.zeros(n_fish, np.int64)
+    return School(positions, boundaries, fitness, lengths, stale)
 
 
 def _leader(school: School) -> Fish:

@@ -17,6 +17,7 @@ from neuroshoal.selection.bitsets import (
     shared,
     size,
 )
+from neuroshoal.selection.growth import NONE, most_significant
 from neuroshoal.selection.jit import jit, jitable
 from neuroshoal.selection.neighbourhood import boundary
 from neuroshoal.selection.school import (
@@ -55,10 +56,9 @@ def prey(rules: Rules, fish: Fish, to_beat: float, rng: Generator) -> Fish:
 
 @jitable
 def swarm(
-    rules: Rules, school: School, fish: Fish, reach: float, to_beat: float, rng: Generator
+    rules: Rules, school: School, fish: Fish, crowd: np.ndarray, to_beat: float, rng: Generator
 ) -> Fish:
     """Equation 11: make for the centre of the fish in sight, if it is rich and not crowded."""
-    crowd = in_sight(school.positions, fish.position, reach)
     if len(crowd) == 1:
         target = fish
     else:
@@ -75,7 +75,7 @@ def follow(
 ) -> Fish:
     """Equation 12: make for the fittest fish, if it is rich and not crowded."""
     leader = fish_at(school, school.fitness.argmax())
-    crowd = in_sight(school.positions, leader.position, reach)
+    crowd = in_sight(school, leader.position, reach)
     if leader.fitness / len(crowd) > rules.crowding * fish.fitness:
         return approach(rules, fish, leader, to_beat)
     return prey(rules, fish, to_beat, rng)
@@ -84,24 +84,17 @@ def follow(
 @jitable
 def approach(rules: Rules, fish: Fish, target: Fish, to_beat: float) -> Fish:
     """The difference move: keep what both hold, and add the rest by significance (equation 9)."""
-    table = rules.table
-    disputed = members(differing(fish.position, target.position))
+    table, n = rules.table, len(rules.table.values)
+    disputed = members(differing(fish.position, target.position))[::-1].copy()
     if len(disputed) == 0:
         return fish
-    kept = shared(fish.position, target.position)
-    suspects, count = boundary(table, members(kept), table.everyone, len(table.rows))
-    while count > len(table.rows) - rules.goal:
-        best, reached = kept, suspects
-        for column in disputed[::-1]:
-            if not has(kept, column):
-                step = flipped(kept, column)
-                found, left = boundary(table, members(step), suspects, count - 1)
-                if left < count:
-                    best, reached, count = step, found, left
-        if size(best) == size(kept):
-            break
-        kept, suspects = best, reached
-    return judge(rules, kept, suspects, to_beat)
+    kept, suspects = shared(fish.position, target.position), table.everyone
+    while True:
+        suspects, _ = boundary(table, members(kept), suspects, n)
+        column = most_significant(table, members(kept), suspects, disputed)
+        if column == NONE:
+            return judge(rules, kept, suspects, to_beat)
+        flip(kept, column)
 
 
 @jitable
@@ -142,8 +135,11 @@ def swim(rules: Rules, school: School, reach: float, best: float, rng: Generator
     before = school.fitness.copy()
     for index in range(len(before)):
         fish = fish_at(school, index)
-        move = prey(rules, fish, ANYTHING, rng)
-        move = fitter(move, swarm(rules, school, fish, reach, move.fitness, rng))
+        crowd = in_sight(school, fish.position, reach)
+        # A lone fish is its own centre, so swarming will let it keep the fitness that it has.
+        assured = fish.fitness - 1e-6 if len(crowd) == 1 and rules.crowding < 1 else ANYTHING
+        move = prey(rules, fish, assured, rng)
+        move = fitter(move, swarm(rules, school, fish, crowd, move.fitness, rng))
         move = fitter(move, follow(rules, school, fish, reach, move.fitness, rng))
         place(school, index, move)
         crossover(rules, school, index, rng)

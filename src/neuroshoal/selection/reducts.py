@@ -1,4 +1,4 @@
-"""What the crisp rough-set selectors share: the radius, the goal, and the way off a plateau."""
+"""What the crisp rough-set selectors share: the radius, the goal, and the fit around a search."""
 
 import warnings
 from abc import abstractmethod
@@ -12,24 +12,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from neuroshoal.selection.base import ColumnSelector
-from neuroshoal.selection.bitsets import members, unpack
-from neuroshoal.selection.jit import jit
-from neuroshoal.selection.neighbourhood import (
-    Table,
-    boundary,
-    conflicts,
-    decision_table,
-    positives,
-    squared_distance,
-)
+from neuroshoal.selection.neighbourhood import Table, decision_table, positives
 
 # What scikit-learn accepts for a parameter.
 COUNT = [Interval(Integral, 1, None, closed="left")]
 SHARE = [Interval(Real, 0, 1, closed="both")]
 SEED = ["random_state", np.random.Generator]
 
-# How much of a large table the radius and a step on a plateau are judged on.
-_SUBSETS, _SAMPLES, _PAIRS = 16, 128, 1024
+# How much of a table the automatic radius is judged on.
+_SUBSETS, _SAMPLES = 16, 128
 
 
 class ReductSelector(ColumnSelector):
@@ -78,6 +69,11 @@ class ReductSelector(ColumnSelector):
         """Columns whose positive region holds `goal` samples."""
 
 
+def weighted_fitness(dependency: float, share: float, weight: float) -> float:
+    """The fitness of NFSAGS and the particle swarms, given the share of columns that are chosen."""
+    return weight * dependency + (1 - weight) * (1 - share)
+
+
 def generator(random_state: Any) -> np.random.Generator:
     """scikit-learn's `random_state` as a generator that compiled code can draw from."""
     if random_state is None or isinstance(random_state, np.random.RandomState):
@@ -105,47 +101,3 @@ def auto_radius(X: np.ndarray, y: np.ndarray) -> float:
         nearest.extend(closest[np.isfinite(closest)])
     # Short of the median, because in discrete data most samples lie exactly at it.
     return 0.95 * float(np.median(nearest)) if nearest else 1.0
-
-
-def complete(table: Table, columns: np.ndarray) -> np.ndarray:
-    """Extend the columns to the full dependency, on the count of conflicting pairs alone."""
-    n, m = table.values.shape
-    hopeless, fewest = boundary(table, np.arange(m), table.everyone, n)
-    suspects, count = boundary(table, columns, table.everyone, n)
-    while count > fewest:
-        column = most_parting(table, columns, suspects & ~hopeless)
-        columns = np.union1d(columns, [column])
-        suspects, count = boundary(table, columns, suspects, n)
-    return columns
-
-
-def most_parting(table: Table, columns: np.ndarray, samples: np.ndarray) -> int:
-    """The further column that ends the most conflicts of a set of samples.
-
-    Ties, as when no column ends any, go to the one that takes the pairs furthest towards it.
-    """
-    own = _thinned(members(samples), _SAMPLES)
-    first, second = np.nonzero(unpack(conflicts(table, columns, own)))
-    pairs = _thinned(table.rows[np.column_stack([own[first], second])], _PAIRS)
-    ended, progress = _parting(table.values, columns, pairs, table.limit)
-    ended[columns] = -1
-    return int(np.where(ended == ended.max(), progress, -1).argmax())
-
-
-def _thinned(items: np.ndarray, most: int) -> np.ndarray:
-    return items[:: -(-len(items) // most)].copy()
-
-
-@jit
-def _parting(
-    values: np.ndarray, columns: np.ndarray, pairs: np.ndarray, limit: float
-) -> tuple[np.ndarray, np.ndarray]:
-    ended, progress = np.zeros(values.shape[1]), np.zeros(values.shape[1])
-    for pair in range(len(pairs)):
-        a, b = pairs[pair, 0], pairs[pair, 1]
-        room = limit - squared_distance(values, columns, a, b)
-        for column in range(values.shape[1]):
-            gap = values[a, column] - values[b, column]
-            ended[column] += gap * gap > room
-            progress[column] += min(gap * gap, room)
-    return ended, progress

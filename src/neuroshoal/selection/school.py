@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuroshoal.selection.bitsets import flip, members, nothing, store
+from neuroshoal.selection.bitsets import flip, members, nothing, size, store
 from neuroshoal.selection.jit import jit, jitable
 from neuroshoal.selection.neighbourhood import Table, boundary
-from neuroshoal.selection.simd import count_ones
 
 ANYTHING = -1.0  # a fitness that every fish beats
 
@@ -25,6 +24,7 @@ class School(NamedTuple):
     positions: np.ndarray
     boundaries: np.ndarray
     fitness: np.ndarray
+    lengths: np.ndarray
     stale: np.ndarray  # iterations since it last improved
 
 
@@ -75,6 +75,7 @@ def place(school: School, index: int, fish: Fish) -> None:
     store(school.positions, index, fish.position)
     store(school.boundaries, index, fish.boundary)
     school.fitness[index] = fish.fitness
+    school.lengths[index] = size(fish.position)
 
 
 @jitable
@@ -82,16 +83,16 @@ def fitter(first: Fish, second: Fish) -> Fish:
     return second if second.fitness > first.fitness else first
 
 
-@jit
-def in_sight(positions: np.ndarray, position: np.ndarray, reach: float) -> np.ndarray:
+@jitable
+def in_sight(school: School, position: np.ndarray, reach: float) -> np.ndarray:
     """The fish within a Jaccard distance (equation 15) of a position."""
-    seen, count = np.empty(len(positions), np.int64), 0
-    for other in range(len(positions)):
-        both = either = 0
-        for word in range(len(position)):
-            both += count_ones(position[word] & positions[other, word])
-            either += count_ones(position[word] | positions[other, word])
-        if 1 - both / either <= reach:
+    columns = members(position)
+    seen, count = np.empty(len(school.lengths), np.int64), 0
+    for other in range(len(seen)):
+        both = 0
+        for column in columns:
+            both += (school.positions[other, column >> 6] >> (column & 63)) & 1
+        if 1 - both / (len(columns) + school.lengths[other] - both) <= reach:
             seen[count] = other
             count += 1
     return seen[:count]
