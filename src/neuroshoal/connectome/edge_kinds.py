@@ -88,10 +88,11 @@ class TangentEdges(_MatrixEdges):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         edges = validate_data(self, X, dtype=np.float64)
-        mean, mean_inverse = sum(
-            np.stack([matrices, np.linalg.inv(matrices)]).sum(axis=1) / len(edges)
-            for _, matrices in self._shrunk_matrices(edges)
-        )
+        n_regions = _count_regions(edges.shape[1])
+        mean, mean_inverse = np.zeros((2, n_regions, n_regions))
+        for _, matrices in self._shrunk_matrices(edges):
+            mean += matrices.sum(axis=0) / len(edges)
+            mean_inverse += np.linalg.inv(matrices).sum(axis=0) / len(edges)
         root = _of_eigenvalues(np.sqrt, mean_inverse)
         inverse_reference = root @ _of_eigenvalues(lambda v: v**-0.5, root @ mean @ root) @ root
         self.whitening_ = _of_eigenvalues(np.sqrt, inverse_reference)

@@ -74,7 +74,8 @@ class GuidedNRSFSA(ColumnSelector):
 
         school = [newborn(water) for _ in range(self.n_fish)]
         stale = np.zeros(self.n_fish, dtype=int)
-        bulletin, unchanged, history = fittest(*school), 0, []
+        bulletin, unchanged = fittest(*school), 0
+        history: list[float] = []
         while len(history) < self.max_iter and unchanged < self.patience:
             visual = VISUAL - VISUAL_DECAY * len(history) / self.max_iter  # equation 14
             swim(water, school, stale, visual)
