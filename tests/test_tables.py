@@ -10,7 +10,14 @@ from cohort_files import refusal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neuroshoal.tables import MAX_CELLS, MAX_ROWS, find_column, read_user_table, to_numbers
+from neuroshoal.tables import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    find_column,
+    read_user_table,
+    to_numbers,
+)
 
 CLEAN = "id,group,age\n0506,Mild case,23\nNA,Zürich,\n7,NO,41\n"
 ROWS = [
@@ -123,7 +130,13 @@ def test_a_missing_file_and_a_damaged_workbook(tmp_path):
 
 @pytest.mark.parametrize(
     ("row", "count", "unit"),
-    [("1,2\n", MAX_ROWS + 1, "rows"), ("1,", MAX_CELLS + 1, "cells"), ("", 0, "bytes")],
+    [
+        ("1,2\n", MAX_ROWS + 1, "rows"),
+        ("ab,", 2 * MAX_COLUMNS, "columns"),
+        ("," * 999 + "\n", MAX_CELLS // 1000, "cells"),
+        ("", 0, "bytes"),
+    ],
+    ids=["rows", "columns", "cells", "bytes"],
 )
 def test_enormous_tables_are_refused_in_little_memory(tmp_path, row, count, unit):
     path = saved(tmp_path, "id,age\n" + row * count)

@@ -17,6 +17,7 @@ import pandas as pd
 from neuroshoal.errors import InputError
 
 MAX_ROWS = 100_000
+MAX_COLUMNS = 200_000
 MAX_CELLS = 5_000_000
 BYTES_A_CELL = 12
 MISSING = frozenset(
@@ -24,6 +25,7 @@ MISSING = frozenset(
 )
 
 _TOP_ROWS = 30  # the header and the separator are looked for in these
+_MAX_LINES = 2**20  # blank ones too: a spreadsheet may save all that it has
 _SEPARATORS = "\t;,| "
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -51,7 +53,7 @@ def read_user_table(
         _check_size(path, path.stat().st_size, max_cells * BYTES_A_CELL, "bytes")
         read = _sheet_rows if path.suffix.lower() in (".xlsx", ".xlsm") else _text_rows
         rows = list(read(path, wanted, max_cells))
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or as xlsx.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
@@ -132,6 +134,7 @@ def _filled_rows(path: Path, rows: Iterable[Row], max_cells: int) -> Iterator[Ro
     for line, cells in rows:
         size += len(cells)
         _check_size(path, size, max_cells, "cells")
+        _check_size(path, line, _MAX_LINES, "lines")
         cells = [cell.strip().strip("\ufeff\u200b") for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
@@ -143,11 +146,12 @@ def _filled_rows(path: Path, rows: Iterable[Row], max_cells: int) -> Iterator[Ro
 
 def _text_rows(path: Path, wanted: set[str], max_cells: int) -> Iterator[Row]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        top = list(islice(filter(str.strip, iter(lambda: file.readline(2**16), "")), _TOP_ROWS))
+        lines = islice(iter(lambda: file.readline(2**16), ""), _MAX_LINES)
+        top = list(islice(filter(str.strip, lines), _TOP_ROWS))
         if any("\0" in line for line in top):
-            raise UnicodeDecodeError("utf-8", b"\0", 0, 1, "not text")
+            raise UnicodeError
         separator = max(_SEPARATORS, key=lambda mark: _fit(top, mark, wanted))
-        _check_marks(path, file, separator, max_cells)
+        _check_extent(path, file, separator, max_cells)
         reader = _reader(file, separator)
         try:
             yield from _filled_rows(path, _single_lines(path, reader), max_cells)
@@ -177,20 +181,23 @@ def _single_lines(path: Path, reader: Any) -> Iterator[Row]:
 def _fit(lines: list[str], separator: str, wanted: set[str]) -> tuple[bool, bool, int]:
     """How well a separator splits the lines: into a known name, and into rows of one width."""
     rows = [cells for line in lines if len(cells := next(_reader([line], separator))) > 1]
-    widths = Counter(map(len, rows))
-    return (
-        any(name_key(cell) in wanted for cells in rows for cell in cells[:200])
-        and 2 * len(rows) >= len(lines),
-        separator != " " and 2 * len(rows) >= len(lines),
-        max(widths.values(), default=0) if 2 * len(rows) >= len(lines) else 0,
-    )
+    if 2 * len(rows) < len(lines):
+        return False, False, 0
+    has_name = any(_names_any(cells[:200], wanted) for cells in rows)
+    # Spaces split any text, so they come last.
+    return has_name, separator != " ", max(Counter(map(len, rows)).values(), default=0)
 
 
-def _check_marks(path: Path, file: TextIO, separator: str, max_cells: int) -> None:
+def _check_extent(path: Path, file: TextIO, separator: str, max_cells: int) -> None:
     """Count the cells before they are parsed, which takes many times the file's size."""
     file.seek(0)
-    marks = sum(block.count(separator) for block in iter(lambda: file.read(2**20), ""))
-    _check_size(path, marks, max_cells, "cells")
+    cells = 0
+    for number, line in enumerate(iter(lambda: file.readline(2**23), ""), 1):
+        columns = line.count(separator) + 1
+        cells += columns
+        _check_size(path, columns, MAX_COLUMNS, "columns")
+        _check_size(path, cells, max_cells, "cells")
+        _check_size(path, number, _MAX_LINES, "lines")
     file.seek(0)
 
 

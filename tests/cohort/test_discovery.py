@@ -139,8 +139,9 @@ def test_xcp_d_series(tmp_path, form):
 
     tree(tmp_path, *series("Gordon"), *series("Glasser"))
     assert "Glasser, Gordon" in refusal(load, tmp_path)
-    denoised = f"task-rest_{MNI}_desc-denoised_bold.nii.gz"
-    tree(tmp_path, denoised, "task-rest_desc-confounds_timeseries.tsv")
+    denoised = f"task-rest_run-1_{MNI}_desc-denoised_bold.nii.gz"
+    tree(tmp_path, denoised, denoised.replace("run-1_", ""))
+    tree(tmp_path, "task-rest_run-1_desc-confounds_timeseries.tsv")
     assert found(tmp_path) == [denoised]
     tree(tmp_path, *series("AAL"), *series("AAL", runs=[""]))
     assert found(tmp_path) == series("AAL")

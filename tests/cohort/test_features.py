@@ -37,7 +37,7 @@ def test_with_no_id_column_no_feature_is_lost(tmp_path):
 
 def test_named_columns_indices_and_remarks_are_no_features(tmp_path):
     table = with_first("", range(12)).assign(
-        sample=IDS, Age=GENES.g0, subject_id=range(12, 0, -1), Notes="fine", empty=""
+        sample=IDS, Age=GENES.g0, slide_id=range(12, 0, -1), Notes="fine", empty=""
     )
     roster, features = load(tmp_path, table, participants="genes.csv", covariates=["age"])
     assert roster.people.id.tolist() == IDS
@@ -74,6 +74,7 @@ def test_a_missing_value_excludes_its_row(tmp_path, missing):
     ("table", "cause"),
     [
         (TABLE.assign(accession=range(500, 536, 3)), "count up like an id"),
+        (TABLE.assign(X=np.arange(12) * 5 % 12), "count up like an id"),
         (TABLE.assign(sex="F"), "cannot be features: sex"),
         (TABLE.assign(g3=["<0.1", *GENES.g3[1:]]), "`g3` of `row-1` is `<0.1`"),
         (TABLE.assign(g3="8,589.4"), "thousands mark"),

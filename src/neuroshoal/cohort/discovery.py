@@ -102,7 +102,7 @@ class Derivatives:
             outputs = exact or [output for output in outputs if _same(output.get("ses"), session)]
         # fMRIPrep writes the echoes' combination beside them, and XCP-D the runs' concatenation.
         outputs = [output for output in outputs if not output.get("echo")] or outputs
-        if outputs and outputs[0].is_series:
+        if outputs and outputs[0].get("desc") != "preproc":
             for key in _JOINED:
                 outputs = [output for output in outputs if output.get(key)] or outputs
         return outputs

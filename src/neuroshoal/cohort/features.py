@@ -20,7 +20,7 @@ MIN_TELLING_VALUES = 20  # rows with fewer distinct values may be equal by chanc
 _ID_NAMES = ("sample", "sample_id", "subject", "subject_id", "patient", "patient_id", "id", "name")
 _INDEX = re.compile(
     r"(participant|sample|subject|sub|patient|case|record|row|scan)[\s._-]*(id|no\.?|number)?"
-    r"|id|index|level_0|unnamed: \d+|\.\.\.\d+",
+    r"|(.*[\s._-])?id|eid|mrn|index|level_0|unnamed: \d+|\.\.\.\d+",
     re.IGNORECASE,
 )
 _REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments")
@@ -38,10 +38,10 @@ def load_features(cohort: Cohort) -> tuple[Roster, pd.DataFrame]:
     table = read_user_table(source, expected, MAX_FEATURE_CELLS)
     is_joined = cohort.participants not in (None, source)
     own_id = _id_column(table, cohort, is_joined)
-    if cohort.participants and is_joined:
-        people = read_user_table(cohort.participants, expected)
+    if is_joined and (path := cohort.participants):
+        people = read_user_table(path, expected)
         cohort = cohort.model_copy(update={"id": _id_column(people, cohort) or cohort.id})
-        participants = Participants(people, cohort, cohort.participants)
+        participants = Participants(people, cohort, path)
     else:
         if own_id is None and cohort.id == Cohort().id:
             numbers = pd.Series([f"row-{row + 1}" for row in table.index], name=cohort.id)
@@ -78,9 +78,10 @@ def _id_column(table: pd.DataFrame, cohort: Cohort, is_joined: bool = False) -> 
 
 
 def _counts(values: np.ndarray) -> np.ndarray:
-    """Whether a column, or each of several, holds whole numbers that only rise."""
-    rises = (np.diff(values, axis=0) > 0).all(axis=0) & (values % 1 == 0).all(axis=0)
-    return rises & (len(values) >= MIN_COUNTED_ROWS)
+    """Whether a column, or each of several, holds whole numbers that rise or leave no gap."""
+    rises = (np.diff(values, axis=0) > 0).all(axis=0)
+    has_no_gap = (np.diff(np.sort(values, axis=0), axis=0) == 1).all(axis=0)
+    return (rises | has_no_gap) & (values % 1 == 0).all(axis=0) & (len(values) >= MIN_COUNTED_ROWS)
 
 
 def _join(

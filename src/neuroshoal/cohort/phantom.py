@@ -25,7 +25,9 @@ class Phantom:
         voxels = np.indices(self.shape).reshape(3, -1, order="F").T
         points = nib.affines.apply_affine(self.affine, voxels)
         labels = _values_at(points, atlas.labels, atlas.affine)
-        template = nib.Nifti1Image.load(str(distribution("nilearn").locate_file(_TEMPLATE)))
+        template = nib.Nifti1Image.from_filename(
+            str(distribution("nilearn").locate_file(_TEMPLATE))
+        )
         t1 = template.get_fdata(dtype=np.float32)
         t1 = _values_at(points, t1 / t1.max(), template.affine)
 

@@ -1,0 +1,10 @@
+# Cardiomyopathies from the texture of the myocardium, in ACDC (Bernard et al. 2018).
+# Place this beside the folder acdc/, which holds patient001/, patient002/ and so on.
+# It needs the extra: pip install "neuroshoal[cardiac]"
+cohort:
+  cardiac: acdc
+  covariates: [Height, Weight]
+selection:
+  method: relieff-aco
+evaluation:
+  compare: [guided-nrsfsa, mrmr, all, covariates]
