@@ -55,13 +55,16 @@ def _connectomes(plan: Plan) -> tuple[pd.DataFrame, np.ndarray]:
     cohort = assemble(plan.roster, measurements, atlas, plan.config)
     write_arrays(plan.matrix, {"ids": np.array(cohort.ids, dtype=str), "edges": cohort.edges})
     write_arrays(plan.results / "alignment.npz", cohort.alignment or {})
-    write_json(plan.results / "quality.json", cohort.summary)
+    conventions = {"side": cohort.conventions.side, "fisher": cohort.conventions.fisher}
+    write_json(plan.results / "quality.json", cohort.summary | {"conventions": conventions})
     write_table(plan.results / "regions.tsv", atlas.regions)
     if plan.config.export:
         folder = plan.results / "derivatives"
         describe_dataset(folder)
         for id_ in cohort.ids:
-            export(folder, plan.roster.scans[id_], measurements[id_], atlas)
+            export(
+                folder, plan.roster.scans[id_], cohort.conventions.settle(measurements[id_]), atlas
+            )
     return cohort.qc, cohort.edges
 
 

@@ -1,5 +1,7 @@
 """From method names and options to recipes, for each kind of data."""
 
+from pkgutil import resolve_name
+
 from sklearn.base import BaseEstimator
 from sklearn.preprocessing import MinMaxScaler
 
@@ -7,34 +9,26 @@ from neuroshoal.config import Config
 from neuroshoal.connectome.edge_kinds import PartialEdges, TangentEdges
 from neuroshoal.evaluation.adjustment import CovariateAdjustment, PersonCentring, SiteAdjustment
 from neuroshoal.evaluation.model import Recipe
-from neuroshoal.selection.guided import GuidedNRSFSA
-from neuroshoal.selection.nfsags import NFSAGS
-from neuroshoal.selection.nrs import GreedyNRS
-from neuroshoal.selection.nrsfsa import NRSFSA
-from neuroshoal.selection.particles import SNRS, SRS
-from neuroshoal.selection.projections import LocallyLinear, Principal
-from neuroshoal.selection.rankers import MRMR, FScore, Lars, RandomColumns
-from neuroshoal.selection.relieff_aco import ReliefFACO
-from neuroshoal.selection.sgsa import SGSA
 
+# By name, so that a job imports only the methods that it runs.
 REDUCERS = {
-    "guided-nrsfsa": GuidedNRSFSA,
-    "nrsfsa": NRSFSA,
-    "nfsags": NFSAGS,
-    "sgsa": SGSA,
-    "relieff-aco": ReliefFACO,
-    "nrs": GreedyNRS,
-    "srs": SRS,
-    "snrs": SNRS,
+    "guided-nrsfsa": "guided:GuidedNRSFSA",
+    "nrsfsa": "nrsfsa:NRSFSA",
+    "nfsags": "nfsags:NFSAGS",
+    "sgsa": "sgsa:SGSA",
+    "relieff-aco": "relieff_aco:ReliefFACO",
+    "nrs": "nrs:GreedyNRS",
+    "srs": "particles:SRS",
+    "snrs": "particles:SNRS",
 }
 # These keep as many features as they are told to.
 SIZED_REDUCERS = {
-    "pca": Principal,
-    "lle": LocallyLinear,
-    "mrmr": MRMR,
-    "f-score": FScore,
-    "lars": Lars,
-    "random": RandomColumns,
+    "pca": "projections:Principal",
+    "lle": "projections:LocallyLinear",
+    "mrmr": "rankers:MRMR",
+    "f-score": "rankers:FScore",
+    "lars": "rankers:Lars",
+    "random": "rankers:RandomColumns",
 }
 
 
@@ -100,9 +94,9 @@ class Methods:
         options = self.config.selection
         if name == "all":
             return None
+        reducer = resolve_name(f"neuroshoal.selection.{(REDUCERS | SIZED_REDUCERS)[name]}")()
         if name in SIZED_REDUCERS:
-            return SIZED_REDUCERS[name](n_features=options.n_features)
-        reducer = REDUCERS[name]()
+            return reducer.set_params(n_features=options.n_features)
         given = {"epsilon": options.epsilon, "max_iter": options.max_iter}
         taken = {key: value for key, value in given.items() if value and hasattr(reducer, key)}
         return reducer.set_params(**taken)

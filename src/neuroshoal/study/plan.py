@@ -60,7 +60,7 @@ class Plan:
     def _states(self) -> dict[str, list[tuple]]:
         """The files of each scan. The demo's do not exist yet, and never change."""
         state = (lambda path: (path.name, 0)) if self.kind == "demo" else _file_state
-        return {id_: list(map(state, scan.files)) for id_, scan in self.roster.scans.items()}
+        return {id_: list(map(state, _files_read(scan))) for id_, scan in self.roster.scans.items()}
 
     @cached_property
     def measurements(self) -> dict[str, Path]:
@@ -133,6 +133,17 @@ class Plan:
 
     def result_files(self, name: str) -> list[Path]:
         return [self.results / comparison / name for comparison in self.comparisons]
+
+
+def _files_read(scan: Scan) -> list[Path]:
+    """A scan's files, the other parts of an Analyze image, and the confounds' description."""
+    files = scan.files
+    for run in scan.runs:
+        if run.path.suffix.lower() in (".hdr", ".img"):
+            files += [run.path.with_suffix(suffix) for suffix in (".hdr", ".img", ".mat")]
+        if run.confounds:
+            files.append(run.confounds.with_suffix(".json"))
+    return files
 
 
 def _file_state(path: Path) -> tuple:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from neuroshoal.cohort.discovery import scan_at
 from neuroshoal.cohort.roster import Scan
+from neuroshoal.connectome.conventions import Conventions
 from neuroshoal.connectome.measurement import measure
 from neuroshoal.connectome.quality import judge
 from neuroshoal.errors import InputError
@@ -43,10 +44,11 @@ def write_predictions(
     config = saved.config.model_copy(update={"cohort": cohort})
     kept_regions = np.unique([ends[saved.features] for ends in saved.atlas.edge_regions()])
     set_aside = np.setdiff1d(np.arange(len(saved.atlas.regions)), kept_regions)
+    conventions = Conventions(**saved.description["conventions"])
 
     qc, rows, explanations = [], [], []
     for number, scan in enumerate(scans):
-        measurement = measure(scan, saved.atlas, config)
+        measurement = conventions.settle(measure(scan, saved.atlas, config))
         edges, quality = judge(measurement, saved.atlas, config, set_aside, known.motion[number])
         qc.append(quality | {"id": scan.id, "site": known.site[number]})
         row = {"id": scan.id, "inconclusive": True}

@@ -39,7 +39,7 @@ PARTS: dict[str, type[BaseEstimator]] = {
 }
 _WORDS = {kind: word for word, kind in PARTS.items()}
 # The cohort's options that apply to a new scan; its TR and its paths do not.
-_COLUMNS = ("id", "site", "motion", "covariates")
+_COLUMNS = ("id", "site", "motion", "regions_in")
 
 
 @dataclass

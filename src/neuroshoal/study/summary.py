@@ -13,6 +13,7 @@ from neuroshoal.evaluation.model import fit_model
 from neuroshoal.evaluation.parallel import in_order
 from neuroshoal.evaluation.permutation import holm, p_value, until_hopeless
 from neuroshoal.files import read_frames, read_json, write_json, write_table, write_text
+from neuroshoal.study.cardiac import write_cardiac_comparison
 from neuroshoal.study.dataset import Dataset, load_dataset
 from neuroshoal.study.findings import finding_tables
 from neuroshoal.study.housekeeping import remove_stamps
@@ -58,6 +59,8 @@ def _write_comparison(plan: Plan, outcome: Outcome, threads: int) -> None:
     tables["optimistic"] = _paper_protocol(plan, dataset, threads)
     for name, table in tables.items():
         write_table(folder / f"{name}.tsv", table)
+    if plan.kind == "cardiac":
+        write_cardiac_comparison(dataset, plan.config, folder, threads)
     summary = outcome.summary() | {"epsilon": getattr(model.classifier.reducer, "epsilon_", None)}
     write_json(folder / "summary.json", summary)
 
@@ -68,7 +71,8 @@ def _write_comparison(plan: Plan, outcome: Outcome, threads: int) -> None:
     }
     saved = SavedModel(model, dataset.features, plan.config, description, names=dataset.names)
     if plan.has_edges:
-        description["denoising"] = list(read_json(plan.results / "quality.json")["denoising"])
+        quality = read_json(plan.results / "quality.json")
+        description |= {"denoising": [*quality["denoising"]], "conventions": quality["conventions"]}
         saved.atlas, saved.novelty = dataset.atlas, Novelty().fit(samples.X)
         saved.reference = Reference.of(selected, samples.y)
     saved.save(folder / "model.npz")

@@ -1,0 +1,96 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from studies import command, run_study, simulated_study
+
+from neuroshoal.config_file import load_config
+from neuroshoal.errors import InputError
+from neuroshoal.evaluation.model import fit_model
+from neuroshoal.files import read_arrays, read_table, write_arrays
+from neuroshoal.study.dataset import load_dataset
+from neuroshoal.study.plan import Plan
+from neuroshoal.study.predict import write_predictions
+
+PAIR = "Patient_vs_Control"
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return (
+        run_study(simulated_study(tmp_path_factory.mktemp("study"), {"people": 70}))
+        / PAIR
+        / "model.npz"
+    )
+
+
+def scans_of(model):
+    return sorted(model.parents[2].glob("data/*.npy"))
+
+
+@pytest.mark.parametrize(
+    "adjustment", [{}, {"edges": "tangent", "covariates": True}, {"edges": "partial"}], ids=str
+)
+def test_a_reloaded_model_gives_the_fitted_pipelines_scores(tmp_path, adjustment):
+    config = simulated_study(tmp_path, adjustment=adjustment, evaluation={"permutations": 0})
+    results = run_study(config)
+    dataset = load_dataset(Plan(load_config([config])), PAIR)
+    fitted = fit_model(dataset.methods.headline, dataset.samples, seed=0)
+    model = shutil.move(results / PAIR / "model.npz", tmp_path)
+    shutil.rmtree(results)
+
+    scans, table = sorted(tmp_path.glob("data/*.npy"))[:6], tmp_path / "data/participants.tsv"
+    scored = write_predictions(model, scans, tmp_path / "out", participants=table)
+    np.testing.assert_allclose(
+        scored.score, fitted.probabilities(dataset.samples)[:6, 1], rtol=1e-9
+    )
+    assert scored.inconclusive.all()
+    assert scored.reason.str.contains("not been shown to beat chance").all()
+    if adjustment.get("covariates"):
+        with pytest.raises(InputError, match="adjusts for age, sex"):
+            write_predictions(model, scans, tmp_path / "out")
+
+
+def test_the_command_scores_any_format_and_refuses_bad_scans(model, tmp_path):
+    series = np.load(scans_of(model)[1])
+    np.savetxt(tmp_path / "text.txt", series)
+    np.save(tmp_path / "matrix.npy", np.corrcoef(series.T))
+    np.save(tmp_path / "short.npy", series[:20])
+    np.save(tmp_path / "scrambled.npy", series[:, np.random.default_rng(0).permutation(90)])
+    (tmp_path / "broken.nii.gz").write_text("not an image")
+    names = ["text.txt", "matrix.npy", "short.npy", "scrambled.npy", "broken.nii.gz", "absent.1D"]
+    command("neuroshoal", "predict", model, *names, "--out", "out", "--site", "north", cwd=tmp_path)
+
+    table = read_table(tmp_path / "out/predictions.tsv").set_index("id")
+    assert list(table.index) == [name.split(".")[0] for name in names]
+    assert table.score["text"] == pytest.approx(table.score["matrix"], abs=1e-5)
+    assert tuple(table.loc["text", ["predicted", "reason"]]) == ("Patient", "")
+    assert table.score[2:].isna().all()
+    assert "too few volumes" in table.reason["short"]
+    assert "far outside" in table.reason["scrambled"]
+    assert {page.stem for page in (tmp_path / "out").glob("*.html")} >= set(table.index)
+
+
+def test_a_new_site_and_too_much_motion_are_named(model, tmp_path):
+    scans = scans_of(model)[:2]
+    table = {"participant_id": ["001", "002"], "SITE": "West", "mean_fd": [0.1, 0.9]}
+    pd.DataFrame(table).to_csv(tmp_path / "new.csv", index=False)
+    scored = write_predictions(model, scans, tmp_path, participants=tmp_path / "new.csv")
+    assert "West is new" in scored.reason[0]
+    assert "too much motion" in scored.reason[1]
+
+
+def test_what_cannot_be_scored_at_all_stops(model, tmp_path):
+    scans = scans_of(model)[:1]
+    write_arrays(tmp_path / "newer.npz", read_arrays(model) | {"format_version": 99})
+    (tmp_path / "cut.npz").write_bytes(model.read_bytes()[:5000])
+    for arguments, message in [
+        ((tmp_path / "newer.npz", scans, tmp_path), "newer format"),
+        ((tmp_path / "cut.npz", scans, tmp_path), "not a whole model"),
+        ((scans[0], scans, tmp_path), "not a whole model"),
+        ((model, scans * 2, tmp_path), "Several scans"),
+        ((model, scans, model.parent), "study's own tables"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            write_predictions(*arguments)
