@@ -21,7 +21,7 @@ def alignment(figure: Figure, arrays: dict[str, np.ndarray], shows_ids: bool) ->
     figure.set_size_inches(8.8, 0.2 + 1.9 * len(scans))
     for number, row in enumerate(figure.subplots(len(scans), len(_CUTS), squeeze=False)):
         scan = np.nan_to_num(apply_orientation(scans[number], to_ras).astype(float))
-        low, high = np.percentile(scan, [1, 99.5])
+        low, high = np.percentile(scan, [1, 99.5]) * [1, 1.6]  # dimmed, so that outlines show
         for axes, (axis, share, sides) in zip(row, _CUTS, strict=True):
             first, last = _extent(labels, axis)
             at = round(first + share * (last - first))
@@ -29,9 +29,10 @@ def alignment(figure: Figure, arrays: dict[str, np.ndarray], shows_ids: bool) ->
             picture = scan.take(at, axis).T
             axes.imshow(picture, "gray", vmin=low, vmax=high, origin="lower", aspect=up / across)
             borders = _borders(labels.take(at, axis))
-            axes.add_collection(LineCollection(borders, colors=COLOURS["dmn"], linewidths=0.5))
+            axes.add_collection(LineCollection(borders, colors=COLOURS["dmn"], linewidths=0.7))
             axes.set(xticks=[0, picture.shape[1] - 1], xticklabels=list(sides), yticks=[])
             axes.tick_params(length=0)
+            axes.set_frame_on(False)
         name = str(arrays["ids"][number]) if shows_ids else f"Example {number + 1}"
         row[0].set_ylabel(shortened(name, 20))
 

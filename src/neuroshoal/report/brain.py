@@ -40,22 +40,22 @@ class View:
 VIEWS = (
     View("From above", "top", (0, 1), (3.1, -3.1), (270, 270), (4, 26, 536, 610), ("L", "R")),
     View(
-        "Left hemisphere",
+        "Within the left hemisphere",
         "side",
         (1, 2),
-        (-1.72, -1.72),
-        (702, 184),
-        (548, 26, 916, 304),
+        (-1.66, -1.66),
+        (702, 174),
+        (548, 26, 916, 292),
         ("front", "back"),
         left=True,
     ),
     View(
-        "Right hemisphere",
+        "Within the right hemisphere",
         "side",
         (1, 2),
-        (1.72, -1.72),
-        (762, 490),
-        (548, 332, 916, 610),
+        (1.66, -1.66),
+        (762, 484),
+        (548, 336, 916, 610),
         ("back", "front"),
         left=False,
     ),
@@ -75,21 +75,20 @@ def glass_brain(connections: list[Connection], key: Sequence[str], stamp: str = 
 
 
 def _panel(view: View, connections: list[Connection]) -> dict[str, Any]:
-    regions = [region for region in ends(connections) if view.shows(region)]
+    shown = [link for link in connections if view.shows(link.a) and view.shows(link.b)]
+    links = [(link, view.project(link.a), view.project(link.b)) for link in reversed(shown)]
+    ink = np.array([np.linspace(a, b, 30) for _, a, b in links]).reshape(-1, 2)
+    regions = ends(shown)
     points = np.array([view.project(region) for region in regions]).reshape(-1, 2)
     sizes = np.array([text_size(region.label, FONT_SIZE) for region in regions]).reshape(-1, 2)
     left, top, right, bottom = view.bounds
     # The bottom line is kept for the words that mark the sides.
-    centres = place_labels(points, sizes, NODE_RADIUS, (left, top, right, bottom - 24))
+    centres = place_labels(points, sizes, NODE_RADIUS, (left, top, right, bottom - 24), ink)
     leaders = np.clip(points, centres - sizes / 2, centres + sizes / 2)
     return {
         "view": view,
         "outline": outline(view.drawing),
-        "links": [
-            (link, view.project(link.a), view.project(link.b))
-            for link in reversed(connections)
-            if view.shows(link.a) and view.shows(link.b)
-        ],
+        "links": links,
         "nodes": list(zip(regions, points, strict=True)),
         "labels": [
             label

@@ -69,12 +69,12 @@ def roc(figure: Figure, comparison: Comparison) -> None:
     else:
         series = dict(iter(curves[curves["method"] == headline].groupby("group", sort=False)))
     lines = {
-        name: axes.plot(curve["fpr"], curve["tpr"], linewidth=1.6, **_style(number))[0]
+        name: axes.plot(curve["fpr"], curve["tpr"], linewidth=1.6, **series_style(number))[0]
         for number, (name, curve) in enumerate(series.items())
         if len(curve)
     }
     axes.set(xlabel="Wrongly flagged (1 \N{MINUS SIGN} specificity)", ylabel="Found (sensitivity)")
-    _legend(figure, lines)
+    add_legend(figure, lines)
 
 
 def calibration(figure: Figure, comparison: Comparison) -> None:
@@ -93,7 +93,7 @@ def permutations(figure: Figure, comparison: Comparison) -> None:
     line = axes.axvline(observed, color=COLOURS["accent"], linewidth=2.5)
     axes.set(xlabel="AUC", ylabel="Shuffles")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    _legend(figure, {"Shuffled labels": bars, f"True labels: {observed:.2f}": line})
+    add_legend(figure, {"Shuffled labels": bars, f"True labels: {observed:.2f}": line})
 
 
 def convergence(figure: Figure, comparison: Comparison) -> None:
@@ -120,7 +120,7 @@ def radius(figure: Figure, comparison: Comparison) -> None:
     sweeps = comparison["optimistic"].dropna(subset="epsilon").groupby("method", sort=False)
     lines = {}
     for number, (method, sweep) in enumerate(sweeps):
-        name, colour = method_name(str(method)), _style(number)["color"]
+        name, colour = method_name(str(method)), series_style(number)["color"]
         style: Any = {"color": colour, "marker": "osD^vP"[number % 6], "markersize": 4, "lw": 1.2}
         lines[f"{name}, optimistic"] = accuracy.plot("epsilon", "accuracy", data=sweep, **style)[0]
         lines[f"{name}, out of fold"] = accuracy.axhline(out_of_fold[method], color=colour, ls="--")
@@ -131,7 +131,7 @@ def radius(figure: Figure, comparison: Comparison) -> None:
     redundancy.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     redundancy.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     redundancy.yaxis.set_minor_formatter("")
-    _legend(figure, lines, columns=3)
+    add_legend(figure, lines, columns=3)
 
 
 def motion(figure: Figure, included: pd.DataFrame) -> None:
@@ -152,7 +152,7 @@ def motion(figure: Figure, included: pd.DataFrame) -> None:
     axes.set(xlabel="Mean framewise displacement (mm)", xlim=(0, None))
 
 
-def _style(number: int) -> dict[str, Any]:
+def series_style(number: int) -> dict[str, Any]:
     return _SERIES[number % len(_SERIES)]
 
 
@@ -165,7 +165,7 @@ def _square(figure: Figure) -> Axes:
     return axes
 
 
-def _legend(figure: Figure, entries: dict[str, Any], columns: int = 2) -> None:
+def add_legend(figure: Figure, entries: dict[str, Any], columns: int = 2) -> None:
     if len(entries) <= MAX_LEGEND_ENTRIES:
         names = [shortened(name, 14 * columns) for name in entries]
         figure.legend(entries.values(), names, loc="outside lower center", ncols=columns)

@@ -8,6 +8,7 @@ import yaml
 from neuroshoal.files import read_arrays, write_text
 from neuroshoal.report import charts
 from neuroshoal.report.alignment import alignment
+from neuroshoal.report.cardiac import cardiac_section
 from neuroshoal.report.figures import Figures, remove_figures
 from neuroshoal.report.findings import findings
 from neuroshoal.report.members import exclusions, people, shareable_config
@@ -53,10 +54,12 @@ def _part(study: Study, comparison: Comparison, figures: Figures) -> dict[str, A
         "summary": comparison.summary,
         "anchor": f"c{study.comparisons.index(comparison) + 1}",
         "best": comparison.headline,
+        "shuffles_as_good": comparison.shuffles_as_good,
         "metrics": {row["method"]: row for row in records(comparison["metrics"])},
         "differences": {row["method"]: row for row in records(comparison["differences"])},
         "optimistic": records(best.drop_duplicates("method").sort_index()),
         "findings": findings(study, comparison, figures),
+        "cardiac": cardiac_section(comparison, figures) if study.about["kind"] == "cardiac" else "",
         "charts": {
             draw.__name__: figures.chart(draw, comparison) for draw in wanted if wanted[draw]
         },

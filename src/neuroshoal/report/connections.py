@@ -10,6 +10,7 @@ import pandas as pd
 from neuroshoal.files import read_table, write_text
 
 MAX_LABEL_LETTERS = 12
+SMALL_EFFECT = 0.2  # a list of smaller effects gets no line of full width
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,10 @@ class Regions:
         return Connection(edge, self.all[self._a[edge]], self.all[self._b[edge]], weight)
 
     def selected(self, edges: pd.DataFrame) -> list[Connection]:
-        """Rows of `selected_edges.tsv`: positive if stronger in patients, wider if chosen often."""
+        """Rows of `selected_edges.tsv`: positive if stronger in patients, wider if larger."""
         signs = np.where(edges["direction"] == "stronger", 1, -1)
-        weights = signs * (0.1 + 0.9 * edges["frequency"])
+        sizes = edges["effect_size"].abs().fillna(0)
+        weights = signs * (0.01 + 0.99 * sizes / max(sizes.max(), SMALL_EFFECT))
         return [self.connection(*pair) for pair in zip(edges["edge"], weights, strict=True)]
 
 

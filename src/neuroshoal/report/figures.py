@@ -14,6 +14,7 @@ from neuroshoal.report.charts import chart
 _OURS = (
     *("connectome.svg", "ring.svg", "edges.node", "edges.edge", "roc.svg", "calibration.svg"),
     *("permutations.svg", "convergence.svg", "radius.svg", "motion.svg", "alignment.svg"),
+    *("cardiac_roc.svg", "cardiac_tsne.svg"),
 )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 _ANGLES = np.radians([0, 180, 270, 90, 315, 225, 45, 135, 338, 202, 22, 158, 292, 248, 68, 112])
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_DIRECTIONS /= np.abs(_DIRECTIONS).max(axis=1, keepdims=True)  # onto a square, as labels are boxes
 
 
 def text_size(text: str, font_size: float) -> tuple[float, float]:
@@ -22,12 +23,13 @@ def text_size(text: str, font_size: float) -> tuple[float, float]:
 
 
 def place_labels(
-    points: np.ndarray, sizes: np.ndarray, radius: float, bounds: Sequence[float]
+    points: np.ndarray, sizes: np.ndarray, radius: float, bounds: Sequence[float], ink: np.ndarray
 ) -> np.ndarray:
     """Centres for a label of each size: the nearest spot that is clear of points and labels.
 
-    Points are discs of `radius`, and `bounds` is left, top, right, bottom. A label that fits
-    nowhere is NaN, and is left out rather than drawn over another.
+    Points are discs of `radius`, and `bounds` is left, top, right, bottom. Of equally near
+    spots, the one that hides the fewest points of `ink` wins. A label that fits nowhere is NaN,
+    and is left out rather than drawn over another.
     """
     low, high = np.array(bounds[:2]), np.array(bounds[2:])
     centres = np.concatenate([points, np.full_like(points, np.nan)])
@@ -38,7 +40,8 @@ def place_labels(
             inside = ((spots - half >= low) & (spots + half <= high)).all(axis=1)
             covered = (np.abs(spots[:, None] - centres) < halves + half).all(axis=2).any(axis=1)
             if (free := spots[inside & ~covered]).size:
-                centres[len(points) + number] = free[0]
+                hidden = (np.abs(free[:, None] - ink) < half).all(axis=2).sum(axis=1)
+                centres[len(points) + number] = free[hidden.argmin()]
                 break
     return centres[len(points) :]
 

@@ -37,7 +37,8 @@ class Stroke:
 
     @property
     def points(self) -> np.ndarray:
-        return np.concatenate(self.pieces)
+        """Close enough along the stroke to measure its extent at any level."""
+        return np.concatenate([np.linspace(piece[0], piece[-1], 10) for piece in self.pieces])
 
 
 @cache
@@ -68,15 +69,15 @@ def outline(view: str) -> dict[str, str]:
 @cache
 def shell() -> list[list[list[float]]]:
     """Level contours that suggest the brain in 3D: the top view, fitted to the other two."""
-    rim = max((stroke.points for stroke in strokes("top") if stroke.outer), key=len)[::3]
+    rim = max((stroke.points for stroke in strokes("top") if stroke.outer), key=len)[::5]
     rim = (rim - rim.min(axis=0)) / np.ptp(rim, axis=0)
     sides = [
         np.concatenate([stroke.points for stroke in strokes(view) if stroke.outer])
         for view in ("back", "side")
     ]
     contours = []
-    for z in range(-30, 80, 9):
-        level = [points[np.abs(points[:, 1] - z) < 8, 0] for points in sides]
+    for z in range(-30, 71, 10):
+        level = [points[np.abs(points[:, 1] - z) < 6, 0] for points in sides]
         flat = rim * [np.ptp(span) for span in level] + [span.min() for span in level]
         contours.append(np.column_stack([flat, np.full(len(flat), z)]).round(1).tolist())
     return contours

@@ -101,7 +101,6 @@ def _environment() -> Environment:
         loader=PackageLoader("neuroshoal.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )

@@ -44,6 +44,12 @@ class Comparison:
         """The headline method's row of `metrics.tsv`."""
         return self["metrics"].iloc[0].to_dict()
 
+    @property
+    def shuffles_as_good(self) -> int:
+        """As in the test itself, a tie or a missing AUC counts; tables hold eight digits."""
+        observed = self.summary["tested_auc"] or 0
+        return sum(not auc < observed - 1e-7 for auc in self["permutations"]["auc"])
+
 
 class Study:
     """The whole folder."""

@@ -5,8 +5,8 @@ for (const figure of document.querySelectorAll(".space")) {
   const SCALE = 2.25;
   const CENTRE = [0, -18, 14];
   const SIDES = { L: [-86, -18, 14], R: [86, -18, 14], front: [0, 84, 14], back: [0, -120, 14] };
-  let yaw = 35;
-  let pitch = 30;
+  let yaw = 20;
+  let pitch = 55;
 
   // Across, down and away. With no turn the viewer stands behind the head, so left is left.
   const project = (point) => {
@@ -53,12 +53,13 @@ for (const figure of document.querySelectorAll(".space")) {
     }
 
     const taken = [];
-    const halo = { stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" };
+    const halo = { stroke: "#fff", "stroke-width": 4, "stroke-linejoin": "round", "paint-order": "stroke" };
     const write = (text, x, y, width, attributes) => {
-      const clash = ([x2, y2, width2]) => x < x2 + width2 && x2 < x + width && Math.abs(y - y2) < 18;
-      if (taken.some(clash)) return;
-      taken.push([x, y, width]);
-      add(svg, "text", { x, y, ...halo, ...attributes }, text);
+      const clash = ([x2, y2, width2, clearance]) =>
+        x < x2 + width2 && x2 < x + width && Math.abs(y - y2) < clearance;
+      if (taken.some(clash)) return null;
+      taken.push([x, y, width, 18]);
+      return add(svg, "text", { x, y, ...halo, ...attributes }, text);
     };
     for (const [text, at] of Object.entries(SIDES)) {
       const [x, y, depth] = project(at);
@@ -68,10 +69,11 @@ for (const figure of document.querySelectorAll(".space")) {
         write(text, x - 5 * text.length, y + 5, 11 * text.length, style);
       }
     }
+    taken.push(...points.map(([x, y]) => [x - 6, y + 4, 12, 11]));
     for (const index of farFirst.reverse()) {
       const [{ label, dmn, width }, [x, y]] = [nodes[index], points[index]];
       const style = { class: "label", "font-size": 12, "font-weight": dmn ? "bold" : "normal" };
-      write(label, x + 8, y + 4, width, style);
+      write(label, x + 8, y + 4, width, style) ?? write(label, x - 8 - width, y + 4, width, style);
     }
   };
 
