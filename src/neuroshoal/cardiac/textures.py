@@ -129,9 +129,9 @@ def histogram(picture: np.ndarray, levels: np.ndarray) -> Features:
     yield "entropy", stats.entropy(shares, base=2)
     yield "uniformity", np.sum(shares**2)
     for percent in PERCENTILES:
-        yield f"percentile_{percent}", float(np.percentile(values, percent))
+        yield f"percentile_{percent}", np.percentile(values, percent)
     down, right = (slope[inside] for slope in np.gradient(picture))
     # Nine bins of direction, the first centred on the rows so that rounding cannot split it.
     direction = np.rint(np.arctan2(down, right) / np.pi * 9).astype(int) % 9
     oriented = np.bincount(direction, weights=np.hypot(down, right), minlength=9)
-    yield "gradient_variance", np.var(oriented / len(values))
+    yield "gradient_variance", float(np.var(oriented / len(values)))
