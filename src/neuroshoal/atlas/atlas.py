@@ -101,7 +101,7 @@ def _numbered(codes: np.ndarray, used: pd.Index) -> np.ndarray:
 
 
 def _described(regions: pd.DataFrame, image: Path) -> pd.DataFrame:
-    """Fill in `COLUMNS`, from AAL-90 for the regions that have its names."""
+    """Fill in `COLUMNS`, borrowing from AAL-90 for the regions that have its names."""
     aal = aal90().regions.set_index("name")
     regions = regions.reset_index(drop=True)
     known = aal.reindex(regions.name).reset_index()
@@ -112,8 +112,8 @@ def _described(regions: pd.DataFrame, image: Path) -> pd.DataFrame:
                 f"The table names AAL1's regions, but in {image} they lie elsewhere. It may be "
                 "AAL2 or AAL3, mirrored, or not in MNI space. Leave `atlas` out to use AAL-90."
             )
-    if not regions.network.any():
-        regions["network"] = known.network.fillna("")
+        if (regions.network == "").all():
+            regions["network"] = known.network.fillna("")
     regions["dmn"] = regions.network.str.lower().str.startswith("default")
     regions["full_name"] = known.full_name.fillna(regions.name)
     regions["short_name"] = known.short_name.fillna(regions.name)
@@ -135,6 +135,6 @@ def aal90() -> Atlas:
 
     regions = pd.read_csv(Path(__file__).with_name("aal90.tsv"), sep="\t", keep_default_na=False)
     regions["dmn"] = regions.network == "Default"
-    names = (folder / "AAL.txt").read_text(encoding="utf-8").split()[1::2]
+    names = (folder / "AAL.txt").read_text("utf-8").replace("Cerebelum", "Cerebellum").split()[1::2]
     listed = pd.DataFrame({"code": [*regions.code, *_CEREBELLUM_CODES], "name": names})
     return Atlas(AAL_NAME, regions[COLUMNS], labels, _SPM_AFFINE, listed)

@@ -14,7 +14,8 @@ from neuroshoal.errors import InputError, ScanError
 
 LEFT_ALONE = "none: taken as already denoised"
 MIN_FREEDOM = 3  # with fewer degrees of freedom left, every r is near 1 or -1
-_DENOISED = re.compile(r"denoised|clean|aroma|resid|regressed|filtered", re.IGNORECASE)
+_DENOISED = re.compile(r"(?<!un)(denois|clean|aroma|resid|regressed|filtered)", re.IGNORECASE)
+_LABELS = re.compile(r"(sub|ses|task|acq|rec)-[a-zA-Z0-9]+")  # which say nothing of denoising
 _FILTER_PADDING = 33  # what SciPy pads a fifth-order band-pass with
 _REGRESSORS = {
     "simple": "simple (24 motion terms, white matter, CSF, drifts)",
@@ -49,13 +50,12 @@ class Recipe:
 
 def recipe_for(run: Run, options: Denoising, tr: float | None) -> Recipe:
     """Settle `auto`, and check from headers alone that the run has what its denoising needs."""
-    desc = entity(run.path, "desc")
     strategy: str = options.strategy
-    if _DENOISED.search(desc):
+    if _DENOISED.search(_LABELS.sub("", run.path.name)):
         # Its confounds describe the image before denoising, so regressing them adds noise back.
         strategy = "none"
     elif strategy == "auto":
-        raw = is_image(run.path) and (desc == "preproc" or (run.confounds and not desc))
+        raw = is_image(run.path) and (run.confounds or entity(run.path, "desc") == "preproc")
         strategy = "simple" if raw else "none"
     recipe = Recipe(run, strategy, options, tr)
 

@@ -30,7 +30,7 @@ class Verdict:
         return "; ".join(why for name, why in self.checks.items() if why and name in FLAGS)
 
 
-FLAGS = ("duration", "outlier")
+FLAGS = ("duration", "outlier", "same denoising")
 RULES: dict[str, Callable[[Quality], str]] = {
     "readable": lambda q: "the files can be read, fit the atlas and can be denoised",
     "motion": lambda q: f"mean framewise displacement under {q.max_mean_fd:g} mm",
@@ -40,6 +40,7 @@ RULES: dict[str, Callable[[Quality], str]] = {
     "flat regions": lambda q: "a varying series in each region",
     "duration": lambda q: f"flagged under {q.flag_minutes:g} minutes of data",
     "outlier": lambda q: f"flagged over {q.flag_deviations:g} SD from the cohort's connectome",
+    "same denoising": lambda q: "flagged if denoised otherwise than most of the cohort",
 }
 
 
@@ -99,6 +100,23 @@ def inspect(
     what = "flat or missing region"
     checks["flat regions"] = _naming(counted & ~uncovered, atlas, what)
     return Verdict(checks, failed)
+
+
+def against_cohort(
+    scan: Measurement, deviation: float, usual_denoising: str, limits: Quality
+) -> dict[str, str]:
+    """The flags that compare an included scan with the others."""
+    checks = {
+        "same denoising": _unless(
+            scan.denoising == usual_denoising, "denoised otherwise than most of the cohort"
+        )
+    }
+    if not np.isnan(deviation):
+        checks["outlier"] = _unless(
+            deviation <= limits.flag_deviations,
+            f"outlier: {deviation:.1f} SD from the cohort's connectome",
+        )
+    return checks
 
 
 def mean_displacement(scan: Measurement, motion: float | None) -> float:

@@ -42,7 +42,7 @@ def as_correlations(matrix: np.ndarray, file_name: str) -> tuple[np.ndarray, str
     largest = np.abs(values).max(initial=0)
 
     ones = np.allclose(diagonal, 1, rtol=0, atol=_ROUNDING)
-    blank = not np.nan_to_num(diagonal).any()
+    blank = np.allclose(np.nan_to_num(diagonal), 0, rtol=0, atol=1e-12)
     # The z of 1 is infinite, or one of a few large numbers after rounding or clipping.
     z_of_one = not (diagonal < 2).any() and len(np.unique(diagonal)) <= min(8, len(diagonal) / 2)
     if largest > _MAX_Z or not (ones or blank or z_of_one):

@@ -79,9 +79,11 @@ class Measurement:
         arrays = {name: value for name, value in own.items() if isinstance(value, np.ndarray)}
         scalars = {name: value for name, value in own.items() if name not in arrays}
         arrays = {name: value for name, value in arrays.items() if value.size}
-        record = np.rec.fromrecords([tuple(scalars.values())], names=list(scalars))
+        record = np.array(
+            tuple(scalars.values()), [(k, np.asarray(v).dtype) for k, v in scalars.items()]
+        )
         other = self.in_rows.to_arrays() if self.in_rows else {}
-        return arrays | {"scalars": np.asarray(record)} | {_OTHER + k: v for k, v in other.items()}
+        return arrays | {"scalars": record} | {_OTHER + k: v for k, v in other.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Measurement":

@@ -21,7 +21,8 @@ from neuroshoal.atlas.volumes import (
 from neuroshoal.errors import ScanError
 
 _PREVIEW_MM = 4
-_PREVIEW_EVERY = 8
+_PREVIEW_EVERY = 16
+_READ_ERRORS: Any = (OSError, EOFError, isal_zlib.error)
 
 
 @dataclass(frozen=True)
@@ -111,19 +112,17 @@ def _footprint(atlas: Atlas, shape: tuple[int, ...], numbers: tuple[float, ...])
 def read_parcels(image: Any, atlas: Atlas, mask: Any = None) -> Parcels:
     """Parcellate an image from `open_scan`."""
     placed, n_regions = footprint(image, atlas), len(atlas.regions)
-    usable = np.ones(len(placed.voxels), bool)
+    usable = np.isfinite(next(_stored_volumes(image))[placed.voxels])
     if mask is not None:
         inside = resample(*read_volume(mask), image.shape[:3], image.affine)
-        usable = inside.ravel(order="F")[placed.voxels] != 0
+        usable &= inside.ravel(order="F")[placed.voxels] != 0
 
     slope, intercept, zero = _scaling(image)
-    # Voxels that turn non-finite after the first volume cost a second reading.
-    for _ in range(2):
-        chosen = np.flatnonzero(usable)
-        sums, preview, signal, late = _sum_regions(image, placed, chosen, zero, n_regions)
-        usable[chosen] = signal
-        if not late:
-            break
+    sums, preview, silent, broken = _sum_regions(image, placed, usable, zero)
+    if broken.size:  # voxels that turn non-finite after the first volume cost a second reading
+        usable[broken] = False
+        sums, preview, silent, _ = _sum_regions(image, placed, usable, zero)
+    usable[silent] = False
 
     counts = np.bincount(placed.regions[usable], minlength=n_regions)
     series = (sums / np.where(counts, counts, np.nan) + zero) * slope + intercept
@@ -131,33 +130,36 @@ def read_parcels(image: Any, atlas: Atlas, mask: Any = None) -> Parcels:
     return Parcels(series, placed.in_view * counts / sizes, preview)
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def _sum_regions(
-    image: Any, placed: Footprint, chosen: np.ndarray, zero: float, n_regions: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
-    """Regional sums less `zero`, the preview, the usable voxels, and whether to read again."""
+    image: Any, placed: Footprint, usable: np.ndarray, zero: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Regional sums of the usable voxels less `zero`, and the preview.
+
+    Then the places in `usable` of the voxels that are always zero, and of those ever non-finite.
+    """
+    chosen = np.flatnonzero(usable)
     voxels = placed.voxels[chosen]
-    present, starts = np.unique(placed.regions[chosen], return_index=True)
-    sums = np.zeros((count_volumes(image), n_regions))
+    present, starts, sizes = np.unique(
+        placed.regions[chosen], return_index=True, return_counts=True
+    )
+    sums = np.zeros((count_volumes(image), len(placed.in_view)))
     preview = np.zeros(placed.preview_voxels.shape)
-    signal, broken = np.zeros(len(voxels), bool), np.zeros(len(voxels), bool)
-    values, late = np.empty(len(voxels)), False
+    silent, broken = np.arange(len(voxels)), np.zeros(len(voxels), bool)
 
     for t, volume in enumerate(_stored_volumes(image)):
-        np.subtract(volume.take(voxels), zero, out=values, dtype=float)
-        if not (finite := np.isfinite(values)).all():
-            late |= t > 0 and bool((~finite & ~broken).any())
-            broken |= ~finite
-        if broken.any():
-            values[broken] = 0
-        signal |= values != 0
-        sums[t, present] = np.add.reduceat(values, starts)
+        values = volume.take(voxels)
+        sums[t, present] = np.add.reduceat(values, starts, dtype=float) - zero * sizes
+        silent = silent[values[silent] == zero]
+        if not np.isfinite(sums[t]).all():
+            broken |= ~np.isfinite(values)
         if t % _PREVIEW_EVERY == 0:
             preview += np.abs(volume.take(placed.preview_voxels) - np.float64(zero))
 
     preview[(placed.preview_voxels < 0) | ~np.isfinite(preview)] = 0
     brightest = np.percentile(preview[preview > 0], 99) if preview.any() else 1
     preview = np.ceil(255 * (preview / brightest).clip(max=1)).astype(np.uint8)
-    return sums, preview, signal & ~broken, late
+    return sums, preview, chosen[silent], chosen[broken]
 
 
 def _streams(image: Any) -> bool:
@@ -190,9 +192,9 @@ def _stored_volumes(image: Any) -> Iterator[np.ndarray]:
         with igzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
             stream.seek(proxy.offset)
             for t in range(n_volumes):
-                if stream.readinto(volume.view(np.uint8)) < volume.nbytes:
+                if stream.readinto(volume.view(np.uint8).data) < volume.nbytes:
                     raise EOFError(f"it ends in volume {t + 1} of {n_volumes}")
                 yield volume
             stream.read(2**20)  # reaching the end makes gzip verify its checksum
-    except (OSError, EOFError, isal_zlib.error) as error:
+    except _READ_ERRORS as error:
         raise ScanError(f"corrupt or truncated file: {path.name} ({error})") from error

@@ -12,7 +12,7 @@ from neuroshoal.atlas.atlas import Atlas
 from neuroshoal.cohort.roster import Roster
 from neuroshoal.config import Config, Quality
 from neuroshoal.connectome.conventions import EITHER_SIDE, Conventions, refuse_copies
-from neuroshoal.connectome.gates import RULES, Regions, Verdict, figures, inspect
+from neuroshoal.connectome.gates import RULES, Regions, Verdict, against_cohort, figures, inspect
 from neuroshoal.connectome.measurement import Measurement
 from neuroshoal.connectome.parcellation import preview_grid
 from neuroshoal.errors import InputError
@@ -89,11 +89,11 @@ def assemble(
     edges[:, lost] = np.nan
 
     deviations = dict(zip(ids, _deviations(edges, ~lost), strict=True))
+    denoising = Counter(scans[id_].denoising for id_ in ids)
     for id_, deviation in deviations.items():
-        if not np.isnan(deviation):
-            far = deviation > config.quality.flag_deviations
-            flag = f"outlier: {deviation:.1f} SD from the cohort's connectome"
-            verdicts[id_].checks["outlier"] = flag if far else ""
+        verdicts[id_].checks.update(
+            against_cohort(scans[id_], deviation, denoising.most_common(1)[0][0], config.quality)
+        )
     rows = {
         id_: figures(scan, verdicts[id_], motion.get(id_))
         | {"deviation": deviations.get(id_, np.nan)}
@@ -103,7 +103,7 @@ def assemble(
     summary = {
         "set_aside": list(atlas.regions.name.iloc[set_aside]),
         "checks": _checks(verdicts, config.quality),
-        "denoising": dict(Counter(scans[id_].denoising for id_ in ids)),
+        "denoising": dict(denoising),
         "inputs": dict(Counter(scans[id_].kind for id_ in ids)),
         "motion": _motion_by_group(qc, roster),
         "exclusions": _exclusions(qc),
