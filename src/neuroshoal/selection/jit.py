@@ -11,6 +11,7 @@ import os
 import pickle
 import sys
 import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -21,8 +22,6 @@ from typing import Any, TypeVar
 import numba
 from numba.core import caching, compiler, serialize
 from numba.extending import register_jitable
-
-from neuroshoal.files import replacing
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -64,9 +63,16 @@ class _DiskCache(caching.NullCache):
             return
         name = self._file_name(signature, result.codegen)
         for folder in _folders(self._module):
-            with suppress(OSError), replacing(folder / name) as partial:
+            # Jobs on different hosts write the same file at once, and may share a process id.
+            partial = folder / f".partial-{uuid.uuid4().hex}"
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
                 partial.write_bytes(serialize.dumps(result._reduce()))
+                partial.replace(folder / name)
                 return
+            except OSError:  # read-only or full
+                with suppress(OSError):
+                    partial.unlink()
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         key = (self._sources, signature, codegen.magic_tuple(), numba.__version__, sys.version)

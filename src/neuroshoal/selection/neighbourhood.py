@@ -64,8 +64,9 @@ def decision_table(X: np.ndarray, y: np.ndarray, epsilon: float) -> Table:
     epsilon = float(epsilon)
     values = np.ascontiguousarray(X).view()
     values.flags.writeable = False  # one type of array, so one compilation
-    low, high = values.min(axis=0) / 2, values.max(axis=0) / 2
-    centre, extents = high + low, high - low
+    low, high = values.min(axis=0), values.max(axis=0)
+    centre = low / 2 + high / 2
+    extents = np.maximum(high - centre, centre - low)
     # The widest feature fills the screen, unless the radius would then be too coarse or too large.
     half_width = max(min(float(extents.max()), 8 * epsilon), epsilon / 2, 1e-100)
     by_class = [np.flatnonzero(y == label) for label in np.unique(y)]
@@ -116,6 +117,7 @@ def _aligned_zeros(height: int, width: int) -> np.ndarray:
 def _project(
     values: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: float, screen: np.ndarray
 ) -> None:
+    """Fill the screen, a few rows at a time so that they stay in the processor's cache."""
     for first in range(0, len(rows), 16):
         for column in range(len(centre)):
             for sample in range(first, first + 16):
@@ -169,7 +171,7 @@ def _neighbours(
 def _sweep(
     table: Table, columns: np.ndarray, margins: tuple, found: np.ndarray, a: int, own: int, b: int
 ) -> None:
-    """Add to `found` both ends of each conflict between the samples `own` of block a and block b."""
+    """Add to `found` both ends of each conflict of the samples `own` of block a with block b."""
     here, there = found[a], found[b]
     while own:
         near = _neighbours(table, columns, margins, a * LANES + lowest_one(own), b, there)

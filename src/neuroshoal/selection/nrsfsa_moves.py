@@ -74,7 +74,7 @@ def follow(
     rules: Rules, school: School, fish: Fish, reach: float, to_beat: float, rng: Generator
 ) -> Fish:
     """Equation 12: make for the fittest fish, if it is rich and not crowded."""
-    leader = fish_at(school, school.fitness.argmax())
+    leader = fish_at(school, int(school.fitness.argmax()))
     crowd = in_sight(school, leader.position, reach)
     if leader.fitness / len(crowd) > rules.crowding * fish.fitness:
         return approach(rules, fish, leader, to_beat)
@@ -100,7 +100,7 @@ def approach(rules: Rules, fish: Fish, target: Fish, to_beat: float) -> Fish:
 @jitable
 def crossover(rules: Rules, school: School, index: int, rng: Generator) -> None:
     """Equations 17 and 18: swap features with a random mate; a fitter child replaces its parent."""
-    mate = rng.integers(0, len(school.fitness))
+    mate = int(rng.integers(0, len(school.fitness)))
     forced = rng.integers(0, rules.table.values.shape[1])
     swapped = differing(school.positions[index], school.positions[mate])
     for column in members(swapped):

@@ -45,10 +45,10 @@ class ReductSelector(ColumnSelector):
         if goal:
             self.selected_ = np.sort(self._search(table, goal))
         else:
+            remedy = " Try a smaller `epsilon`." if hasattr(self, "epsilon") else ""
             warnings.warn(
-                f"{type(self).__name__} keeps every feature: even with all of them, each sample "
-                "has a neighbour of another class. Use a smaller `epsilon` or 'auto', and check "
-                "that the rows differ.",
+                f"{type(self).__name__} keeps every feature: even on all of them, no sample "
+                f"stands apart from the other classes.{remedy}",
                 stacklevel=2,
             )
             self.selected_ = everything

@@ -3,9 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Any = extending.intrinsic  # its annotations count the argument that numba supplies
 
 LANES = 64  # samples compared at once: a bit each in one word
 SPAN = 2**14 - 1  # values up to this have gaps that fit 16 bits
