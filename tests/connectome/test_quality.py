@@ -194,6 +194,14 @@ def test_one_content_under_two_ids_stops_unless_they_are_one_person(tmp_path, co
     assert len(assembled(paths, person=list("abac")).ids) == 4
 
 
+@pytest.mark.parametrize("factor", [np.nan, np.inf, 1e200, 1e-200])
+def test_numbers_that_give_no_correlation_never_become_edges(tmp_path, factor):
+    paths = npy_files(
+        tmp_path, [random_series(), random_series(1) * np.r_[1, 1, factor, np.ones(87)]]
+    )
+    assert list(assembled(paths).qc.reason) == ["", "flat or missing region: Frontal_Sup_L"]
+
+
 def test_two_blank_scans_are_not_copies(tmp_path):
     result = assembled(cohort(tmp_path, 3, flat={0: range(90), 1: range(90)}))
     assert result.ids == ["s2"]

@@ -88,6 +88,7 @@ def test_every_text_form_gives_the_same_edges(tmp_path, form):
         lambda path: savemat(path / "a.mat", {"ts": SERIES.T, "tr": 2.0}, do_compression=True),
         lambda path: np.save(path / "a.npy", SERIES[:, :90].astype(">f8")),
         lambda path: np.save(path / "a.npy", SERIES.T[None]),
+        lambda path: np.save(path / "a.npy", np.vstack([CODES, SERIES])[:, SHUFFLE]),
     ],
 )
 def test_binary_files_give_the_same_edges(tmp_path, save):
@@ -137,7 +138,9 @@ def test_the_cohort_or_the_config_says_which_side_holds_regions(tmp_path, side, 
 def test_a_header_says_which_side_holds_regions(tmp_path):
     series = random_series(0, 116, 116)
     path = written(tmp_path, frame(CODES, series).T.to_csv())
-    assert assembled([path]).edges[0] == pytest.approx(edges_of(series))
+    (unnamed,) = npy_files(tmp_path, [random_series(1, 116, 116).T])
+    expected = [edges_of(series), edges_of(random_series(1, 116, 116))]
+    assert np.allclose(assembled([path, unnamed]).edges, expected)
 
 
 @pytest.mark.parametrize("regions", [89, 91, 120, 200])
@@ -179,6 +182,11 @@ def test_aal2_or_aal3_stops_the_study(tmp_path, labels):
         (lambda: frame([f"{name[::-1]}" for name in NAMES]).to_csv(), "unknown regions"),
         (lambda: frame(["Precentrl_L", *NAMES[1:]]).to_csv(), "Precentrl_L"),
         (lambda: frame([NAMES[1], *NAMES[1:]]).to_csv(), "twice"),
+        (lambda: bare(frame()).replace(str(SERIES[9, 0]), "#DIV/0!"), "line 10"),
+        (lambda: frame().rename({59: "Mean"}).to_csv(), "line 61"),
+        (lambda: frame([3 * code for code in CODES]).to_csv(index=False), "unknown regions"),
+        (lambda: bare(frame().astype(str) + " mV"), "no line is a row of numbers"),
+        (lambda: '"' + "1" * 200_000 + '",1,2', "unreadable"),
         (lambda: ",".join(NAMES), "no numbers"),
         (lambda: "0 " * 30_000, "too large"),
         (lambda: "0\n" * 30_000, "too large"),

@@ -20,6 +20,8 @@ _SAME_PLACE_MM = 8
 _SCHAEFER = re.compile(r"\d+Networks_[LR]H_([A-Za-z]+?)[ABC]?(?:_|$)")
 _YEO = {
     "vis": "Visual",
+    "visual": "Visual",
+    "limbic": "Limbic",
     "sommot": "Somatomotor",
     "dorsattn": "DorsalAttention",
     "salventattn": "VentralAttention",
@@ -89,7 +91,8 @@ def read_regions(path: Path, present: pd.Index) -> pd.DataFrame:
         networks = table[network]
     else:
         networks = regions.name.str.extract(_SCHAEFER)[0].fillna("")
-    regions["network"] = [_YEO.get(name_key(own), own) for own in networks]
+    networks = networks.map(lambda own: _YEO.get(name_key(own), own))
+    regions["network"] = networks.groupby(networks.map(name_key)).transform("first")
     regions = regions[regions.code != 0].sort_values("code", ignore_index=True)
     if (twice := regions.code[regions.code.duplicated()]).size:
         raise InputError(f"{path} lists a label twice: {listed(twice)}. Keep one row for each.")

@@ -42,8 +42,11 @@ class Conventions:
     @classmethod
     def of(cls, scans: Collection[Measurement]) -> "Conventions":
         seen = Counter(scan.convention for scan in scans if not scan.in_rows)
-        side = max(("columns", "rows"), key=lambda name: seen[name])
-        clear = seen[side] and seen[side] >= _AGREEMENT * (seen["columns"] + seen["rows"])
+        # Files with a header may come from another tool, so they count only if no others do.
+        prefix = "" if seen["columns"] or seen["rows"] else "named "
+        votes = {side: seen[prefix + side] for side in ("columns", "rows")}
+        side = max(votes, key=votes.__getitem__)
+        clear = votes[side] and votes[side] >= _AGREEMENT * sum(votes.values())
         fisher = seen[Z] >= max(1, _SHARE_OF_Z * (seen[Z] + seen[R_OR_Z]))
 
         misfits = [scan.shape for scan in scans if scan.reason.startswith(WRONG_COUNT)]

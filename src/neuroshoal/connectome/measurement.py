@@ -47,9 +47,9 @@ class Measurement:
     signatures : ndarray
         For each run, correlations of neighbouring regions before denoising, to find copies by.
     convention : str
-        What had to be inferred: the side with the regions, or a matrix's scale.
+        The side of a series file that holds the regions, or a matrix's scale.
     shape : ndarray
-        Of the series file, where the side was inferred or none fitted.
+        Of the series file.
     in_rows : Measurement or None
         The other reading, where both sides could be regions. This one is then by columns.
     """
@@ -176,7 +176,7 @@ def _from_series(raw: np.ndarray, recipe: Recipe) -> Measurement:
         cause = "too few volumes" if len(raw) < 3 else "no signal"
         raise ScanError(f"{cause}: {kept.sum()} of {len(raw)} volumes hold values other than zero")
     flat = _is_flat(raw[kept])
-    signature = np.diag(_correlations(raw[kept], flat), 1)[None].copy()
+    signature = _neighbour_correlations(np.where(flat, np.nan, raw[kept]))
     series, kept = denoise(np.where(flat, 0, raw), kept, recipe)
     if len(series) < 3:
         raise ScanError(f"too few volumes: {len(series)} of {len(raw)} are left after scrubbing")
@@ -193,22 +193,26 @@ def _from_series(raw: np.ndarray, recipe: Recipe) -> Measurement:
         tr=tr,
         mean_fd=np.nan if moved is None else float(np.nanmean(moved)),
         denoising=recipe.description,
-        signatures=signature,
+        signatures=signature[None],
     )
 
 
 def _is_flat(series: np.ndarray) -> np.ndarray:
-    """Also true for a region with a missing or infinite value."""
-    with np.errstate(invalid="ignore"):
-        return ~(np.ptp(series, axis=0) > _FLAT * np.abs(series).max(axis=0))
+    """Also true for a region with a missing value, or with numbers that cannot be squared."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        size = np.abs(series).max(axis=0)
+        return ~((np.ptp(series, axis=0) > _FLAT * size) & (size > 1e-100) & (size < 1e100))
 
 
-def _correlations(series: np.ndarray, flat: np.ndarray) -> np.ndarray:
-    return np.corrcoef(np.where(flat, np.nan, series), rowvar=False)
+def _neighbour_correlations(series: np.ndarray) -> np.ndarray:
+    centred = series - series.mean(axis=0)
+    unit = centred / np.linalg.norm(centred, axis=0)
+    return np.einsum("tr,tr->r", unit[:, :-1], unit[:, 1:])
 
 
 def _edges(series: np.ndarray, flat: np.ndarray) -> np.ndarray:
-    return _correlations(series, flat)[np.triu_indices(len(flat), 1)]
+    r = np.corrcoef(np.where(flat, np.nan, series), rowvar=False)
+    return r[~np.tri(len(r), dtype=bool)]
 
 
 def _joined(runs: list[Measurement]) -> Measurement:

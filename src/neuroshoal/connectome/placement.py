@@ -11,7 +11,7 @@ from neuroshoal.errors import InputError, ScanError
 
 WRONG_COUNT = "wrong number of regions"
 _OTHER_AALS = {94: "AAL2", 120: "AAL2", 164: "AAL3", 166: "AAL3", 170: "AAL3"}
-_NUMBERED = re.compile(r"([a-z_ .#-]*)(\d+)(?:\.0)?(?:\[.*\])?", re.IGNORECASE)
+_NUMBERED = re.compile(r"([a-z_ .#-]*)(\d{1,10})(?:\.0)?(?:\[.*\])?", re.IGNORECASE)
 _OUTSIDE = -1  # in the atlas's files, but not among its regions
 
 

@@ -69,7 +69,8 @@ def assemble(
     scans, edges, conventions = _gather(list(people.index), measurements, atlas)
     refuse_copies(scans, people.person.to_dict())
 
-    motion = people.motion.to_dict() if config.cohort.motion else {}
+    has_motion = config.cohort.motion or people.motion.notna().any()
+    motion = people.motion.to_dict() if has_motion else {}
 
     def inspect_all(set_aside: Regions | None) -> dict[str, Verdict]:
         return {

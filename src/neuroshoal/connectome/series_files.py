@@ -9,10 +9,10 @@ from neuroshoal.atlas.atlas import Atlas
 from neuroshoal.atlas.volumes import require_content
 from neuroshoal.connectome import placement
 from neuroshoal.connectome.matrices import is_matrix, whole
-from neuroshoal.connectome.text_grid import Grid, parse_grid, require_size
+from neuroshoal.connectome.text_grid import Grid, lift_labels, parse_grid, require_size
 from neuroshoal.errors import ScanError
 
-MAX_FILE_BYTES = 100_000_000
+MAX_FILE_BYTES = 60_000_000
 _MATLAB_NUMBERS = ("double", "single", "int", "uint")
 
 
@@ -20,7 +20,8 @@ _MATLAB_NUMBERS = ("double", "single", "int", "uint")
 class Reading:
     """One way to read a file: volumes x regions, or for a matrix regions x regions.
 
-    `side` is where a file that does not name its regions holds them: 'rows' or 'columns'.
+    `side` is where a series holds its regions: 'rows' or 'columns', after 'named ' if a header
+    shows it.
     """
 
     values: np.ndarray
@@ -34,7 +35,7 @@ def read_grid(path: Path, atlas: Atlas) -> Grid:
         raise ScanError(
             f"series too large: {path.name} has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}"
         )
-    suffix = path.suffix.lower()
+    suffix, codes = path.suffix.lower(), set(placement.region_numbers(atlas))
     if suffix not in (".mat", ".npy"):
         try:
             text = path.read_text(encoding="utf-8-sig")
@@ -42,9 +43,9 @@ def read_grid(path: Path, atlas: Atlas) -> Grid:
             raise ScanError(
                 f"unreadable series: {path.name} is not UTF-8 text, NIfTI, .mat or .npy"
             ) from error
-        return parse_grid(text, set(placement.region_numbers(atlas)))
+        return parse_grid(text, codes)
     try:
-        return _matlab(path, atlas) if suffix == ".mat" else _numpy(path)
+        return lift_labels(_matlab(path, atlas) if suffix == ".mat" else _numpy(path), codes)
     except ScanError:
         raise
     except Exception as error:  # a damaged binary file can fail in any way
@@ -56,9 +57,9 @@ def readings(grid: Grid, atlas: Atlas, regions_in: str = "auto") -> list[Reading
     if is_matrix(grid.values):
         return [Reading(_matrix(grid, atlas), is_matrix=True)]
     sides = {"columns": grid, "rows": grid.transposed()}
-    for side in sides.values():
+    for name, side in sides.items():
         if (named := placement.by_header(side, atlas)) is not None:
-            return [Reading(named)]
+            return [Reading(named, f"named {name}")]
     fitting = [
         Reading(series, name)
         for name, side in sides.items()

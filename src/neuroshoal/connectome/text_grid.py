@@ -6,6 +6,7 @@ that is a comment or is made of numbers, and labels down the side.
 
 import csv
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -17,7 +18,10 @@ from neuroshoal.errors import ScanError
 MAX_SIDE = MAX_VOLUMES + 100
 MAX_CELLS = 10_000_000
 _LABEL_COLUMNS = 2  # 3dROIstats writes File and Sub-brick
+_HEADER_LINES = 10
+_SAMPLE = 16  # cells that show what kind of line it is
 _MISSING = {"", "n/a", "na", "nan", "#n/a", "null", "none"}
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # not a spreadsheet's error cell
 _DECIMAL_COMMAS = re.compile(r"\d,\d+(?:[eE][+-]?\d+)? +-?\d")
 
 
@@ -42,10 +46,11 @@ def require_size(rows: int, columns: int) -> None:
 
 
 def parse_grid(text: str, codes: set[int]) -> Grid:
-    """Read delimited text. A line of numbers that counts up, or holds `codes`, is one of labels."""
-    require_size(max(text.count("\n"), text.count("\r")), 1)
+    """Read delimited text. `codes` are the numbers that can name a region."""
     text = text.replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
-    lines = [(n, line) for n, line in enumerate(text.splitlines(), 1) if line.strip(' \t,;"')]
+    pieces = text.split("\n", MAX_SIDE)
+    require_size(len(pieces), 1)
+    lines = [(n, line) for n, line in enumerate(pieces, 1) if line.strip(' \t,;"')]
     while lines and not _has_numbers(lines[-1][1]):
         lines.pop()
     if not lines:
@@ -55,13 +60,20 @@ def parse_grid(text: str, codes: set[int]) -> Grid:
     require_size(len(lines), len(longest.split(separator, MAX_SIDE)))
 
     top = list(takewhile(lambda item: not _is_data(item[1], separator), lines))
-    body = [(n, line) for n, line in lines[len(top) :] if not line.lstrip().startswith("#")]
+    body = [(n, line) for n, line in lines[len(top) :] if not _COMMENT.match(line)]
     if not body:
         raise ScanError("unreadable series: no line is a row of numbers")
     grid = _numbers(body, separator)
     width = len(grid.row_labels) + grid.values.shape[1]
-    headers = [_header(line, separator, width, len(grid.row_labels)) for _, line in top]
+    headers = [
+        _header(line, separator, width, len(grid.row_labels)) for _, line in top[-_HEADER_LINES:]
+    ]
     grid = _without_empty_margins(Grid(grid.values, tuple(filter(None, headers)), grid.row_labels))
+    return lift_labels(grid, codes)
+
+
+def lift_labels(grid: Grid, codes: set[int]) -> Grid:
+    """Take a first row or column that counts up, or holds `codes`, as labels."""
     grid = _lift_numeric_header(grid, codes)
     for _ in range(_LABEL_COLUMNS):
         grid = _lift_numeric_header(grid.transposed(), codes).transposed()
@@ -81,7 +93,10 @@ def _cells(line: str, separator: str | None) -> list[str]:
     if '"' not in line:
         return line.split(separator)
     line = line if separator else line.strip()
-    return next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
+    try:
+        return next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
+    except csv.Error as error:
+        raise ScanError(f"unreadable series: {error}") from error
 
 
 def _number(cell: str) -> float | None:
@@ -92,27 +107,39 @@ def _number(cell: str) -> float | None:
         return np.nan if cell.strip().lower() in _MISSING else None
 
 
+def _is_label(cell: str) -> bool:
+    return _number(cell) is None and not re.match(r"\s*-?\d+[.,]\d+\s", cell)  # not "0.5 mV"
+
+
 def _has_numbers(line: str) -> bool:
     """False for a closing remark. A row of missing values still counts as a volume."""
-    words = re.split(r'[\s,;|"]+', line[:1000].strip(' \t,;"'))
+    words = re.split(r'[\s,;|"]+', line.strip(' \t,;"'), maxsplit=_SAMPLE)[:_SAMPLE]
     numeric = sum(_number(word) is not None for word in words)
-    return not line.lstrip().startswith("#") and 2 * numeric >= len(words)
+    return not _COMMENT.match(line) and 2 * numeric >= len(words)
 
 
 def _is_data(line: str, separator: str | None) -> bool:
     cells = _cells(line, separator)
-    filled = [cell for cell in cells[min(_LABEL_COLUMNS, len(cells) - 1) :] if cell.strip()]
+    filled = list(filter(str.strip, cells[_LABEL_COLUMNS:]))[:_SAMPLE]
     numeric = sum(_number(cell) is not None for cell in filled)
     return _has_numbers(line) and 2 * numeric > len(filled)
 
 
 def _numbers(body: list[tuple[int, str]], separator: str | None) -> Grid:
-    first, last = _cells(body[0][1], separator), _cells(body[-1][1], separator)
-    labelled = [i + 1 for i, cell in enumerate(last[:_LABEL_COLUMNS]) if _number(cell) is None]
-    n_labels = max(labelled, default=0)
-    width = len(_cells(body[len(body) // 2][1], separator))
-    if len(first) == width - 1 and separator and not last[-1].strip():
-        body[0] = (body[0][0], body[0][1] + separator)
+    first, middle, last = (_cells(body[row][1], separator) for row in (0, len(body) // 2, -1))
+    pairs = enumerate(zip(middle[:_LABEL_COLUMNS], last, strict=False), 1)
+    n_labels = max((i for i, (a, b) in pairs if _is_label(a) and _is_label(b)), default=0)
+    width = len(middle)
+    trailing = separator if separator and not (middle[-1].strip() or last[-1].strip()) else ""
+    if len(first) == width - 1:
+        body[0] = (body[0][0], body[0][1] + trailing)
+
+    if not n_labels:
+        with suppress(ValueError):  # twice as fast, for a file of nothing but numbers
+            plain = [
+                f"{line}nan" if trailing and line.endswith(trailing) else line for _, line in body
+            ]
+            return Grid(np.loadtxt(plain, delimiter=separator, comments=None, ndmin=2))
 
     values = np.empty((len(body), width - n_labels))
     labels = []
@@ -136,7 +163,7 @@ def _untidy_numbers(cells: list[str], line: int, corner: bool) -> list[float]:
     if any("," in cell for cell in cells) and any("." in cell for cell in cells):
         raise ScanError(f"unreadable series: line {line} has both commas and points in its numbers")
     numbers = [_number(cell) for cell in cells]
-    rest = [number for number in numbers[_LABEL_COLUMNS:] if number is not None]
+    rest = [number for number in numbers[_LABEL_COLUMNS:] if number and not np.isnan(number)]
     titled = corner and bool(rest) and all(number.is_integer() for number in rest)
     for column, number in enumerate(numbers):
         if number is None and not (titled and column < _LABEL_COLUMNS):
@@ -176,11 +203,9 @@ def _without_empty_margins(grid: Grid) -> Grid:
 
 
 def _lift_numeric_header(grid: Grid, codes: set[int]) -> Grid:
-    if len(grid.values) < 2 or not any(
-        _are_labels(grid.values[0, corner:], codes) for corner in range(_LABEL_COLUMNS + 1)
-    ):
+    if len(grid.values) < 2 or not _starts_with_labels(grid.values, codes):
         return grid
-    labels = ["" if np.isnan(number) else f"{number:g}" for number in grid.values[0]]
+    labels = ["" if np.isnan(number) else f"{number:.10g}" for number in grid.values[0]]
     return Grid(
         grid.values[1:],
         (*grid.column_labels, labels),
@@ -188,11 +213,16 @@ def _lift_numeric_header(grid: Grid, codes: set[int]) -> Grid:
     )
 
 
-def _are_labels(numbers: np.ndarray, codes: set[int]) -> bool:
-    if len(numbers) < 3 or not np.isfinite(numbers).all() or len(set(numbers)) < len(numbers):
+def _starts_with_labels(values: np.ndarray, codes: set[int]) -> bool:
+    corner = min(_LABEL_COLUMNS, max(values.shape[1] - 4, 0))
+    top, below = values[0, corner:], values[-1, corner:]
+    if corner < _LABEL_COLUMNS:
+        top = top[~np.isnan(top)]
+    if len(top) < 3 or not np.isfinite(top).all() or len(np.unique(top)) < len(top):
         return False
-    steps = np.diff(numbers)
-    if steps[0] > 0 and np.allclose(steps, steps[0], rtol=1e-3, atol=0):
+    steps = np.diff(top)
+    if steps[0] > 0 and np.ptp(steps) < 1e-3 * steps[0]:
         return True  # a count of volumes, or times
-    whole = (numbers == numbers.round()).all()
-    return bool(whole and 2 * sum(number in codes for number in numbers) > len(numbers))
+    if (top % 1).any():
+        return False
+    return bool((below[np.isfinite(below)] % 1).any() or np.isin(top, list(codes)).mean() > 0.5)
