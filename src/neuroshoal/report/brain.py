@@ -32,6 +32,13 @@ class View:
     def shows(self, region: Region) -> bool:
         return self.left in (None, region.left)
 
+    def room_for(self, region: Region) -> tuple[float, float, float, float]:
+        """A label stays in its own hemisphere, and above the words that mark the sides."""
+        left, top, right, bottom = self.bounds
+        if self.left is None:
+            left, right = (left, self.origin[0]) if region.left else (self.origin[0], right)
+        return left, top, right, bottom - 24
+
     def project(self, region: Region) -> tuple[float, float]:
         across, up = (region.position[axis] for axis in self.axes)
         return self.origin[0] + self.scale[0] * across, self.origin[1] + self.scale[1] * up
@@ -81,9 +88,8 @@ def _panel(view: View, connections: list[Connection]) -> dict[str, Any]:
     regions = ends(shown)
     points = np.array([view.project(region) for region in regions]).reshape(-1, 2)
     sizes = np.array([text_size(region.label, FONT_SIZE) for region in regions]).reshape(-1, 2)
-    left, top, right, bottom = view.bounds
-    # The bottom line is kept for the words that mark the sides.
-    centres = place_labels(points, sizes, NODE_RADIUS, (left, top, right, bottom - 24), ink)
+    bounds = np.array([view.room_for(region) for region in regions])
+    centres = place_labels(points, sizes, NODE_RADIUS, bounds, ink)
     leaders = np.clip(points, centres - sizes / 2, centres + sizes / 2)
     return {
         "view": view,

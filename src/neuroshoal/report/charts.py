@@ -149,6 +149,7 @@ def motion(figure: Figure, included: pd.DataFrame) -> None:
         boxprops={"facecolor": COLOURS["pale"]},
         medianprops={"color": COLOURS["accent"], "linewidth": 2},
     )
+    axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.set(xlabel="Mean framewise displacement (mm)", xlim=(0, None))
 
 

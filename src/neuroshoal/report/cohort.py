@@ -23,6 +23,13 @@ def write_report(results: Path, reports: Path) -> None:
     stamp = "Simulated data" if study.about["simulated"] else ""
     remove_figures(folder)
     parts = [_part(study, one, Figures(folder / one.name, stamp)) for one in study.comparisons]
+    settings = yaml.safe_dump(
+        shareable_config(study),
+        default_flow_style=None,
+        sort_keys=False,
+        allow_unicode=True,
+        width=80,
+    )
     page = render(
         "cohort.html",
         study=study,
@@ -33,7 +40,7 @@ def write_report(results: Path, reports: Path) -> None:
         exclusions=exclusions(study),
         people=people(study),
         methods=Methods(study),
-        settings=yaml.safe_dump(shareable_config(study), sort_keys=False, allow_unicode=True),
+        settings=settings,
     )
     write_text(reports / "index.html", page)
 

@@ -8,17 +8,16 @@ from neuroshoal.report.brain import glass_brain, scene
 from neuroshoal.report.connections import ends, write_brainnet
 from neuroshoal.report.figures import Figures
 from neuroshoal.report.rendering import records, shortened
-from neuroshoal.report.results import BETTER, Comparison, Study
+from neuroshoal.report.results import BETTER, MAX_LISTED, Comparison, Study
 from neuroshoal.report.ring import ring
 
-MAX_SHOWN = 60  # as many as values.tsv holds
 MANY_SHOWN = 40  # of a longer list
 
 
 def findings(study: Study, comparison: Comparison, figures: Figures) -> dict[str, Any]:
     """The leading rows of the selection, with their distributions and, for edges, their figures."""
     table = comparison["selected_edges" if study.has_brain else "selected_features"]
-    shown = table if len(table) <= MAX_SHOWN else table.head(MANY_SHOWN)
+    shown = table if len(table) <= MAX_LISTED else table.head(MANY_SHOWN)
     rows = records(shown)
     values = comparison["values"].groupby(["feature", "truth"])["value"]
     boxes = values.quantile(np.array([0.05, 0.25, 0.5, 0.75, 0.95]))

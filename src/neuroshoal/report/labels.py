@@ -1,7 +1,5 @@
 """Placing text in a drawing so that no two labels overlap."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 _ANGLES = np.radians([0, 180, 270, 90, 315, 225, 45, 135, 338, 202, 22, 158, 292, 248, 68, 112])
@@ -23,18 +21,18 @@ def text_size(text: str, font_size: float) -> tuple[float, float]:
 
 
 def place_labels(
-    points: np.ndarray, sizes: np.ndarray, radius: float, bounds: Sequence[float], ink: np.ndarray
+    points: np.ndarray, sizes: np.ndarray, radius: float, bounds: np.ndarray, ink: np.ndarray
 ) -> np.ndarray:
     """Centres for a label of each size: the nearest spot that is clear of points and labels.
 
-    Points are discs of `radius`, and `bounds` is left, top, right, bottom. Of equally near
-    spots, the one that hides the fewest points of `ink` wins. A label that fits nowhere is NaN,
-    and is left out rather than drawn over another.
+    Points are discs of `radius`, and `bounds` holds each label's left, top, right and bottom limit.
+    Of equally near spots, the one that hides the fewest points of `ink` wins. A label that fits
+    nowhere is NaN, and is left out rather than drawn over another.
     """
-    low, high = np.array(bounds[:2]), np.array(bounds[2:])
     centres = np.concatenate([points, np.full_like(points, np.nan)])
     halves = np.concatenate([np.full_like(points, radius), sizes / 2])
     for number, (point, half) in enumerate(zip(points, sizes / 2, strict=True)):
+        low, high = bounds[number].reshape(2, 2)
         for gap in np.arange(radius + 0.5, (high - low).max(), radius):
             spots = point + _DIRECTIONS * (half + gap)
             inside = ((spots - half >= low) & (spots + half <= high)).all(axis=1)

@@ -51,7 +51,7 @@ def shareable_config(study: Study) -> dict[str, Any]:
     """The settings. Without ids, paths are left out too: they can hold names."""
     if study.shows_ids:
         return study.config
-    config = study.config | dict.fromkeys(("results", "reports"), "(left out)")
+    config: dict[str, Any] = study.config | dict.fromkeys(("results", "reports"), "(left out)")
     for section, options in _PATH_OPTIONS.items():
         paths = [option for option in options if config[section][option]]
         config[section] = config[section] | dict.fromkeys(paths, "(left out)")

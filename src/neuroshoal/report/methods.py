@@ -59,11 +59,14 @@ class Methods:
         is_aal = not self.config["atlas"]["image"]
         yield (
             f"The inputs were {inputs}, described by the {len(self.study.regions.all)} regions of "
-            f"the {atlas} atlas{' (Tzourio-Mazoyer et al. 2002)' if is_aal else ''}."
+            f"the atlas {atlas}{' (Tzourio-Mazoyer et al. 2002)' if is_aal else ''}."
         )
         if is_aal:
             yield "Regions were assigned to networks by overlap (Yeo et al. 2011)."
-        steps = (f"{how} ({counted(n, 'scan')})" for how, n in quality["denoising"].items())
+        steps = (
+            f"{how.replace(':', ',')} ({counted(n, 'scan')})"
+            for how, n in quality["denoising"].items()
+        )
         yield f"Denoising in this analysis: {'; '.join(steps) or 'none'}."
         if rules := [check["rule"] for check in quality["checks"] if check["applied"]]:
             yield f"Quality criteria: {'; '.join(rules)}."
@@ -106,7 +109,7 @@ class Methods:
         evaluation, comparisons = self.config["evaluation"], self.study.comparisons
         folds, person = evaluation["folds"], self.config["cohort"]["person"]
         scheme = {"site": "leave-one-site-out", "loo": "leave-one-out"}.get(folds)
-        repeats = 1 if scheme else evaluation["repeats"]
+        repeats = evaluation["repeats"]
         yield (
             f"Performance was estimated by {scheme or f'stratified {folds}-fold'} cross-validation"
             f"{f', repeated {repeats} times' if repeats > 1 else ''}"
@@ -119,7 +122,10 @@ class Methods:
         )
         rivals = dict.fromkeys(name for one in comparisons for name in one["differences"]["method"])
         if rivals:
-            yield f"Compared on the same folds: {listed(map(method_name, rivals))}."
+            plain = {"all": f"all {self.columns}", "random": f"random {self.columns}"}
+            plain["covariates"] = f"covariates alone ({', '.join(self.summary['covariates'])})"
+            names = listed(plain.get(name, method_name(name)) for name in rivals)
+            yield f"The method was compared, on the same folds, with {names}."
         if "nrsfsa" in rivals and self.study.has_brain:
             yield "NRSFSA as published (Ji et al. 2020) was given unadjusted correlations."
         if not evaluation["permutations"]:

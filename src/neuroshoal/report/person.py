@@ -11,7 +11,7 @@ from neuroshoal.files import read_json, read_table, write_text
 from neuroshoal.report.brain import glass_brain
 from neuroshoal.report.connections import Regions
 from neuroshoal.report.rendering import page_name, records, render, shortened
-from neuroshoal.report.results import Study
+from neuroshoal.report.results import MAX_LISTED, Study
 
 DRAWN_EDGES = 10
 # Tells our pages from other files that a user keeps in the folder.
@@ -99,7 +99,14 @@ def _member_pages(study: Study) -> Iterator[tuple[str, str]]:
 
 def _page(scan: dict[str, Any], models: list[Scores], *, simulated: bool, member: bool) -> str:
     outcomes = [scores.of(scan["id"], simulated) for scores in models]
-    return render("person.html", scan=scan, outcomes=outcomes, simulated=simulated, member=member)
+    return render(
+        "person.html",
+        max_listed=MAX_LISTED,
+        scan=scan,
+        outcomes=outcomes,
+        simulated=simulated,
+        member=member,
+    )
 
 
 def _place(row: dict[str, Any]) -> dict[str, float]:

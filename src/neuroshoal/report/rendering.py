@@ -87,6 +87,11 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:].rstrip(".") + "." if text else ""
 
 
+def css_text(text: str) -> str:
+    """For a string in a style sheet, where HTML's escapes do not apply."""
+    return "".join(f"\\{ord(letter):06x}" for letter in text)
+
+
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.to_dict("records")
 
@@ -104,8 +109,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    formats = (method_name, number, percent, p_value, listed, counted, shortened, sentence, records)
-    environment.filters |= {function.__name__: function for function in formats}
+    for function in (number, percent, p_value, listed, counted, shortened, sentence, css_text):
+        environment.filters[function.__name__] = function
+    environment.filters |= {"method_name": method_name, "records": records}
     environment.filters["page_link"] = lambda id: quote(page_name(id))
     environment.filters["xy"] = lambda point: f"{point[0]:.1f} {point[1]:.1f}"
     environment.tests["known"] = pd.notna

@@ -10,9 +10,7 @@ from neuroshoal.files import read_json, read_table
 from neuroshoal.report.connections import Regions
 
 BETTER = "better than chance"
-NOT_BETTER = "not better than chance"
-NOT_TESTED = "not tested"
-CONFOUNDED = "confounded with site"
+MAX_LISTED = 60  # features in values.tsv, and in explanations.tsv for one person
 
 
 class Comparison:

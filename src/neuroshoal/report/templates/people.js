@@ -9,12 +9,15 @@ for (const section of document.querySelectorAll("#people")) {
 
   const filter = () => {
     const words = search.value.toLowerCase().split(/\s+/);
-    let shown = 0;
+    const limit = Number(section.dataset.limit);
+    let found = 0;
     for (const row of rows) {
-      row.element.hidden = !words.every((word) => row.text.includes(word));
-      shown += !row.element.hidden;
+      const matches = words.every((word) => row.text.includes(word));
+      found += matches;
+      row.element.hidden = !matches || found > limit;
     }
-    section.querySelector("output").value = `${shown} of ${rows.length} rows`;
+    const cut = found > limit ? `; the first ${limit} are shown` : "";
+    section.querySelector("output").value = `${found} of ${rows.length} rows${cut}`;
   };
   search.addEventListener("input", filter);
   filter();
@@ -30,6 +33,7 @@ for (const section of document.querySelectorAll("#people")) {
         return !a - !b || sign * compare(a, b); // empty cells stay last
       });
       body.replaceChildren(); // moving thousands of rows within a live table is slow
+      filter();
       for (const row of rows) body.append(row.element);
     });
   });

@@ -32,7 +32,7 @@ for (const figure of document.querySelectorAll(".space")) {
     svg.replaceChildren();
     for (const contour of shell) {
       const d = line(contour.map(project)) + "Z";
-      add(svg, "path", { d, fill: "#5a68750a", stroke: "#5a687540", "stroke-linejoin": "round" });
+      add(svg, "path", { d, fill: "#5a687506", stroke: "#5a687540", "stroke-linejoin": "round" });
     }
     const points = nodes.map((node) => project(node.at));
     for (const { a, b, weight } of links) {

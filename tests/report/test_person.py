@@ -1,0 +1,74 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from report_pages import read_page, rows, words
+
+from neuroshoal.files import read_table
+from neuroshoal.report.person import write_prediction_pages
+from neuroshoal.study.predict import write_predictions
+
+PAIR = "results/Patient_vs_Control"
+
+
+def test_each_page_shows_that_persons_held_out_score(study):
+    people = read_table(study / PAIR / "people.tsv")
+    assert {path.stem for path in (study / "reports/subjects").iterdir()} == set(people.id)
+    for person in people.itertuples():
+        page = read_page(study / f"reports/subjects/{person.id}.html")
+        assert words(page.find(".//h2")).startswith("Scan quality")
+        score = (
+            f"{person.score:.2f} (95% interval {person.score_low:.2f} to {person.score_high:.2f})"
+        )
+        assert score in words(page)
+        call = f"This scan is more like the {person.predicted} group"
+        assert words(page.find(".//h3")) == ("Inconclusive" if person.inconclusive else call)
+
+
+def test_edges_are_set_against_the_control_range(study):
+    page = read_page(study / "reports/subjects/sub-002.html")
+    parts = read_table(study / PAIR / "explanations.tsv").query("id == 'sub-002'")
+    parts = parts.sort_values("contribution", key=abs, ascending=False)
+    names = read_table(study / "results/regions.tsv").full_name
+    a, b = np.triu_indices(90, 1)
+    places = set()
+    for row, part in zip(rows(page, "explanations"), parts.itertuples(), strict=True):
+        assert names[a[part.feature]] in row[0] and names[b[part.feature]] in row[0]
+        numbers = [float(word) for word in row[1].split() if word != "to"]
+        assert numbers == pytest.approx(
+            [part.value, part.control_low, part.control_high], abs=0.0051
+        )
+        assert (row[3] == "within") == (part.control_low <= part.value <= part.control_high)
+        assert row[4] == f"{'→' if part.contribution > 0 else '←'} {abs(part.contribution):.2f}"
+        places.add(row[3])
+    assert len(places) > 1
+    lines = page.findall(".//g[@data-view='From above']/path[@data-edge]")
+    assert {int(line.get("data-edge")): bool(line.get("stroke-dasharray")) for line in lines} == {
+        part.feature: part.contribution <= 0 for part in parts.head(10).itertuples()
+    }
+
+
+@pytest.mark.parametrize("with_good_scan", [True, False])
+def test_predict_pages_show_a_score_with_its_notes_or_a_refusal(study, tmp_path, with_good_scan):
+    broken, good = tmp_path / "broken.npy", next((study / "data").glob("sub-002*"))
+    broken.write_text("no series")
+    scans = [broken, good] if with_good_scan else [broken]
+    out = tmp_path / "out"
+    table = write_predictions(study / PAIR / "model.npz", scans, out, site="Elsewhere")
+    write_prediction_pages(out)
+
+    refused = words(read_page(out / "broken.html"))
+    assert "Scan quality: failed" in refused and "No score" in refused
+    assert "The score is" not in refused
+    if with_good_scan:
+        scored = words(read_page(out / f"{good.stem}.html"))
+        assert f"The score is {table.score[1]:.2f}" in scored and "Elsewhere is new" in scored
+
+
+def test_personal_pages_import_nothing_slow():
+    code = (
+        "import sys, neuroshoal.report.person, neuroshoal.report.outline as o; o.outline('top');"
+        "print({'matplotlib', 'nilearn', 'sklearn', 'scipy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
