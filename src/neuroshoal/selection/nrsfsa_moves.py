@@ -22,6 +22,7 @@ from neuroshoal.selection.jit import jit, jitable
 from neuroshoal.selection.neighbourhood import boundary
 from neuroshoal.selection.school import (
     ANYTHING,
+    MARGIN,
     Fish,
     Rules,
     School,
@@ -62,7 +63,7 @@ def swarm(
     if len(crowd) == 1:
         target = fish
     else:
-        enough = rules.crowding * fish.fitness * len(crowd) - 1e-6
+        enough = rules.crowding * fish.fitness * len(crowd) - MARGIN
         target = judge(rules, centre(school.positions, crowd), rules.table.everyone, enough)
     if target.fitness / len(crowd) > rules.crowding * fish.fitness:
         return approach(rules, fish, target, to_beat)
@@ -85,7 +86,7 @@ def follow(
 def approach(rules: Rules, fish: Fish, target: Fish, to_beat: float) -> Fish:
     """The difference move: keep what both hold, and add the rest by significance (equation 9)."""
     table, n = rules.table, len(rules.table.values)
-    disputed = members(differing(fish.position, target.position))[::-1].copy()
+    disputed = members(differing(fish.position, target.position))[::-1].copy()  # ties: the last
     if len(disputed) == 0:
         return fish
     kept, suspects = shared(fish.position, target.position), table.everyone
@@ -137,7 +138,7 @@ def swim(rules: Rules, school: School, reach: float, best: float, rng: Generator
         fish = fish_at(school, index)
         crowd = in_sight(school, fish.position, reach)
         # A lone fish is its own centre, so swarming will let it keep the fitness that it has.
-        assured = fish.fitness - 1e-6 if len(crowd) == 1 and rules.crowding < 1 else ANYTHING
+        assured = fish.fitness - MARGIN if len(crowd) == 1 and rules.crowding < 1 else ANYTHING
         move = prey(rules, fish, assured, rng)
         move = fitter(move, swarm(rules, school, fish, crowd, move.fitness, rng))
         move = fitter(move, follow(rules, school, fish, reach, move.fitness, rng))

@@ -10,6 +10,7 @@ from neuroshoal.selection.jit import jit, jitable
 from neuroshoal.selection.neighbourhood import Table, boundary
 
 ANYTHING = -1.0  # a fitness that every fish beats
+MARGIN = 1e-6  # eases a bound, so that rounding cannot make it rule out too much
 
 
 class Fish(NamedTuple):
@@ -58,7 +59,7 @@ def judge(rules: Rules, position: np.ndarray, suspects: np.ndarray, to_beat: flo
     columns = members(position)
     if len(columns) == 0 or fitness(rules, rules.goal, len(columns)) <= to_beat:
         return Fish(position, suspects, ANYTHING)
-    needed = min(rules.goal, math.ceil((to_beat - m + len(columns)) * n / m - 1e-6))
+    needed = min(rules.goal, math.ceil((to_beat - m + len(columns)) * n / m - MARGIN))
     found, count = boundary(rules.table, columns, suspects, n - needed)
     if count > n - needed:
         return Fish(position, suspects, ANYTHING)
