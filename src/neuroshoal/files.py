@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-import os
 import re
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,14 +16,19 @@ import pydantic_core
 # A spreadsheet runs a cell that starts with one of these; an apostrophe keeps it text.
 _FORMULA = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 _GUARD = r"^'(?='*[=+\-@\t\r])"
-_TEXT_COLUMNS = ("id", "truth", "predicted", "group", "site", "person", "level", "reason", "name")
+_TEXT_COLUMNS = (
+    *("id", "person", "site", "group", "truth", "predicted", "highest_in"),
+    *("reason", "flags", "denoising", "by", "level", "variable", "summary"),
+    *("name", "short_name", "full_name", "role", "region_a", "region_b"),
+    *("network", "network_a", "network_b"),
+)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    partial = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
         yield partial
         partial.replace(path)

@@ -61,7 +61,7 @@ def test_the_paired_test_is_the_t_test_with_inflated_variance():
 def test_an_interval_is_wider_than_if_folds_were_independent_and_never_empty():
     by_fold = np.random.default_rng(0).normal(0.7, 0.06, 10)
     low, high = fold_interval(by_fold.mean(), by_fold, 10, people=800)
-    assert high - low > 1.35 * 2 * stats.t.ppf(0.975, 9) * stats.sem(by_fold)
+    assert high - low > 1.2 * 2 * stats.t.ppf(0.975, 9) * stats.sem(by_fold)
     assert fold_interval(1.0, np.ones(10), 10, people=20)[0] < 0.85
 
 

@@ -226,8 +226,8 @@ def test_a_feature_table_gets_a_report_without_a_brain(tmp_path):
     random = np.random.default_rng(0)
     genes = pd.DataFrame(random.normal(size=(36, 12))).add_prefix("g")
     genes = genes.rename(columns={"g0": "<i>TP53</i>"})
-    labels = np.tile(["BL", "EWS", "NB"], 12)
-    genes["<i>TP53</i>"] += 6 * (labels == "EWS")
+    labels = np.tile(["010", "020", "030"], 12)
+    genes["<i>TP53</i>"] += 6 * (labels == "020")
     genes.assign(participant_id=range(36), diagnosis=labels).to_csv(tmp_path / "g.csv", index=False)
     config = write_config(
         tmp_path / "study.yaml",
@@ -237,7 +237,7 @@ def test_a_feature_table_gets_a_report_without_a_brain(tmp_path):
     )
     results = run_study(config, report=True) / "all_classes"
     page = read_page(tmp_path / "reports/index.html")
-    assert rows(page, "selected")[0][:2] == ["<i>TP53</i>", "EWS"]
+    assert rows(page, "selected")[0][:2] == ["<i>TP53</i>", "020"]
     assert page.find(".//svg[@class='brain']") is None and "connection" not in words(page)
     honest = read_table(results / "metrics.tsv").accuracy[0]
     flattering = read_table(results / "optimistic.tsv").accuracy.max()

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 
-import psutil
 import pytest
 from studies import command, result_tables, run_study, simulated_study
 
@@ -51,16 +50,16 @@ def test_a_run_killed_in_each_stage_goes_on_to_the_same_tables(tmp_path, undistu
     def started():
         return {stage for stage in STAGES if any((results / "logs").glob(stage))}
 
-    while len(seen := started()) < len(STAGES):
+    killed = set()
+    while len(killed) < len(STAGES):
         run = subprocess.Popen(arguments, cwd=tmp_path, start_new_session=True)
-        while started() == seen:
+        while started() <= killed:
             assert run.poll() is None
             time.sleep(0.02)
-        time.sleep(0.15)
-        jobs = psutil.Process(run.pid).children(recursive=True)
+        killed |= started()
+        time.sleep(0.1)
         os.killpg(run.pid, signal.SIGKILL)
         run.wait()
-        psutil.wait_procs(jobs, timeout=1)
         assert_whole(results, undisturbed)
 
     command("neuroshoal", "run", config, "-c2", cwd=tmp_path)

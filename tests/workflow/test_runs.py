@@ -30,7 +30,7 @@ def test_the_demo_finds_its_planted_edges_and_says_that_it_is_simulated(tmp_path
     assert "Out-of-fold performance" in (tmp_path / "run.html").read_text()
 
 
-def test_reruns_read_only_new_scans_and_leave_nothing_stale(tmp_path):
+def test_reruns_read_only_new_scans_and_leave_nothing_stale(tmp_path, monkeypatch):
     folder = tmp_path / "it's a {study} $HOME"
     config = simulated_study(folder, evaluation={"permutations": 3})
     table_path, results = folder / "data/participants.tsv", folder / "results"
@@ -65,6 +65,7 @@ def test_reruns_read_only_new_scans_and_leave_nothing_stale(tmp_path):
     fresh = write_config(
         folder / "fresh.yaml", **yaml.safe_load(config.read_text()), results="fresh"
     )
+    monkeypatch.chdir(folder)
     assert result_tables(run_study(fresh)) == grown
 
 

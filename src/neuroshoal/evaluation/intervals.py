@@ -4,11 +4,11 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 
-def wilson(share: float, size: float, quantile: float = 1.96) -> tuple[float, float]:
+def wilson(share: float, size: float) -> tuple[float, float]:
     """Wilson's interval, which stays within 0 and 1 and has a width even at either end."""
     if np.isnan(share) or size <= 0:
         return np.nan, np.nan
-    pull = quantile**2 / size
+    pull = 1.96**2 / size
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = np.clip((share + pull / 2 + np.array([-half, half])) / (1 + pull), 0, 1)
     return float(min(low, share)), float(max(high, share))
@@ -22,17 +22,16 @@ def overlap_variance(values: np.ndarray, folds: int) -> float:
 def fold_interval(
     estimate: float, by_fold: np.ndarray, folds: int, people: float
 ) -> tuple[float, float]:
-    """Wilson's interval at the sample size that the folds' corrected variance implies.
+    """Wilson's interval, at the sample size that is left once the folds' overlap is allowed for.
 
-    That size never exceeds the `people` behind the figure, however well the folds agree.
+    The variance between a few folds is itself noisy. So it is never taken as less than sampling
+    alone would give, from the `people` behind the figure.
     """
+    size = people / (1 + folds / (folds - 1))
     values = by_fold[~np.isnan(by_fold)]
-    if len(values) < 2:
-        return wilson(estimate, people)
-    variance = overlap_variance(values, folds)
-    if variance > 0 and 0 < estimate < 1:
-        people = min(people, estimate * (1 - estimate) / variance)
-    return wilson(estimate, people, stdtrit(len(values) - 1, 0.975))
+    if len(values) > 1 and (variance := overlap_variance(values, folds)) and 0 < estimate < 1:
+        size = min(size, estimate * (1 - estimate) / variance)
+    return wilson(estimate, size)
 
 
 def paired_difference(estimate: float, by_fold: np.ndarray, folds: int) -> tuple[float, ...]:

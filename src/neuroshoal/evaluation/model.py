@@ -1,11 +1,12 @@
 """Everything that is learned from a cohort: adjustment, selection, the SVM and its calibration."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import get_tags
 
 from neuroshoal.evaluation.adjustment import CovariateAdjustment, SiteAdjustment
 from neuroshoal.evaluation.calibration import Calibration
@@ -135,6 +136,14 @@ def fit_model(
     if calibrate:
         model.calibration.fit(_held_out_margins(reducer, classifier.svm, X, train, seed), train.y)
     return model
+
+
+def applied_in_advance(samples: Samples, recipe: Recipe) -> tuple[Samples, Recipe]:
+    """Apply the leading steps that learn nothing once, for all folds, and drop them."""
+    steps = recipe.steps
+    while steps and not get_tags(steps[0]).requires_fit:
+        samples, steps = replace(samples, X=steps[0].transform(samples.X)), steps[1:]
+    return samples, replace(recipe, steps=steps)
 
 
 def _configured(recipe: Recipe, seed: int, size: int | None) -> BaseEstimator | None:

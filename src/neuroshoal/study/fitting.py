@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from neuroshoal.evaluation.folds import draw_folds, joined, run_fold
+from neuroshoal.evaluation.model import applied_in_advance
 from neuroshoal.evaluation.parallel import in_order
 from neuroshoal.evaluation.permutation import PermutationTest
 from neuroshoal.files import write_frames
@@ -25,8 +26,7 @@ def permute(plan: Plan, threads: int, comparison: str, shard: str) -> None:
     """A job stops early only once it alone has met the rule, so none that is needed is skipped."""
     dataset, evaluation = load_dataset(plan, comparison), plan.config.evaluation
     test = PermutationTest(
-        dataset.samples,
-        dataset.methods.headline,
+        *applied_in_advance(dataset.samples, dataset.methods.headline),
         evaluation.folds,
         plan.config.seed,
         evaluation.permutations,

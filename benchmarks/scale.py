@@ -1,0 +1,70 @@
+"""Large cohorts from series to report: wall time and peak memory of the whole workflow.
+
+    python benchmarks/scale.py --people 10000 --regions 90
+    python benchmarks/scale.py --people 1000 --regions 400
+
+The default methods run on two folds, without permutations. Other than 90 regions use an atlas cut
+from AAL's voxels.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pandas as pd
+from timed_runs import timed_study
+
+from neuroshoal.atlas.atlas import aal90
+from neuroshoal.cohort.simulated import write_simulated_cohort
+
+
+def write_fine_cohort(folder, people, regions):
+    """Series from seven shared sources, with three edges stronger in patients."""
+    labels, rng = aal90().labels.astype(np.int16), np.random.default_rng(0)
+    inside = np.count_nonzero(labels)
+    labels[labels > 0] = np.arange(inside) * regions // inside + 1
+    nibabel.save(nibabel.Nifti1Image(labels, aal90().affine), folder / "atlas.nii.gz")
+    codes = np.arange(regions) + 1
+    pd.DataFrame({"index": codes, "name": [f"Parcel_{code}" for code in codes]}).to_csv(
+        folder / "atlas.tsv", sep="\t", index=False
+    )
+    write_simulated_cohort(folder / "data", people=people, series=True, volumes=4, faults=False)
+    loadings = rng.normal(0.3, 0.3, (7, regions))
+    for row in pd.read_csv(folder / "data/participants.tsv", sep="\t").itertuples():
+        own = loadings + rng.normal(0, 0.2, loadings.shape)
+        series = rng.normal(size=(150, 7)) @ own + rng.normal(size=(150, regions))
+        series[:, :3] += 0.2 * (row.diagnosis == "Patient") * series[:, -3:]
+        np.save(folder / "data" / row.file, series.astype(np.float32))
+    return {"image": "atlas.nii.gz", "table": "atlas.tsv"}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--people", type=int, default=10_000)
+    parser.add_argument("--regions", type=int, default=90)
+    parser.add_argument("--cores", type=int, default=2)
+    args = parser.parse_args()
+    cohort = {"participants": "data/participants.tsv", "scans": "data/{file}", "site": "site"}
+    sections = {
+        "cohort": cohort | {"covariates": ["age", "sex"]},
+        "evaluation": {"folds": 2, "permutations": 0},
+    }
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if args.regions == 90:
+            write_simulated_cohort(folder / "data", people=args.people, series=True, effect=0.05)
+        else:
+            sections["atlas"] = write_fine_cohort(folder, args.people, args.regions)
+        for step, options in (("planning", ["-n"]), ("run", []), ("rerun, nothing to do", [])):
+            seconds, peak = timed_study(folder, sections, "--cores", args.cores, *options)
+            print(f"{step}: {seconds:.0f} s, {peak:.1f} GB", flush=True)
+        for log in sorted((folder / "results/logs").rglob("*.log")):
+            print(" ", log.read_text().splitlines()[-1])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""Installs into new environments outside the checkout. They download packages, so only in CI."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from studies import CHECKOUT, command, result_tables, run_study, simulated_study
+
+pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="downloads packages")
+
+
+def test_the_wheel_and_the_git_url_each_run_the_demo(tmp_path):
+    def run(program, *arguments):
+        subprocess.run([tmp_path / "env/bin" / program, *arguments], cwd=tmp_path, check=True)
+
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+    run("pip", "wheel", "--quiet", "--no-deps", CHECKOUT)
+    quick = "evaluation={permutations: 0, folds: 3, compare: [f-score]}"
+    for study, source in (("a", next(tmp_path.glob("*.whl"))), ("b", f"git+{CHECKOUT.as_uri()}")):
+        run("pip", "install", "--quiet", "-c", CHECKOUT / "envs/requirements.txt", source)
+        run("neuroshoal", "init", study)
+        run("neuroshoal", "run", f"{study}/config.yaml", "--cores", "2", "--config", quick)
+        assert "simulated" in (tmp_path / study / "reports/index.html").read_text()
+        run("pip", "uninstall", "--quiet", "--yes", "neuroshoal")
+
+
+@pytest.mark.skipif(not shutil.which("conda"), reason="needs conda")
+def test_jobs_run_in_the_conda_environment(tmp_path):
+    config = simulated_study(tmp_path / "conda")
+    printed = command("neuroshoal", "run", config, "-c2", "--sdm", "conda", cwd=tmp_path)
+    assert "Activating conda environment" in printed
+    local = run_study(simulated_study(tmp_path / "local"))
+    assert result_tables(config.parent / "results") == result_tables(local)
