@@ -34,7 +34,7 @@ Row = tuple[int, list[str]]  # its line in the file, and its cells
 
 
 def read_user_table(
-    path: Path, expected: Collection[str] = (), max_cells: int = MAX_CELLS
+    path: Path, expected: Collection[str] = (), max_cells: int = MAX_CELLS, comments: bool = False
 ) -> pd.DataFrame:
     """Read a TSV, CSV or xlsx file as stripped text, with '' in empty cells.
 
@@ -47,12 +47,16 @@ def read_user_table(
         Column names, any of which marks the header's row and a workbook's sheet.
     max_cells : int
         A larger table is refused.
+    comments : bool
+        Whether lines of text that start with `#` are skipped.
     """
     wanted = {name_key(name) for name in expected}
     try:
         _check_size(path, path.stat().st_size, max_cells * BYTES_A_CELL, "bytes")
-        read = _sheet_rows if path.suffix.lower() in (".xlsx", ".xlsm") else _text_rows
-        rows = list(read(path, wanted, max_cells))
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            rows = list(_sheet_rows(path, wanted, max_cells))
+        else:
+            rows = list(_text_rows(path, wanted, max_cells, comments))
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or as xlsx.") from None
     except OSError as error:
@@ -144,20 +148,23 @@ def _filled_rows(path: Path, rows: Iterable[Row], max_cells: int) -> Iterator[Ro
             yield line, cells
 
 
-def _text_rows(path: Path, wanted: set[str], max_cells: int) -> Iterator[Row]:
+def _text_rows(path: Path, wanted: set[str], max_cells: int, comments: bool) -> Iterator[Row]:
+    def uncommented(lines: Iterable[str]) -> Iterable[str]:
+        return ("\n" if line[0] == "#" else line for line in lines) if comments else lines
+
     with path.open(encoding="utf-8-sig", newline="") as file:
         lines = islice(iter(lambda: file.readline(2**16), ""), _MAX_LINES)
-        top = list(islice(filter(str.strip, lines), _TOP_ROWS))
+        top = list(islice(filter(str.strip, uncommented(lines)), _TOP_ROWS))
         if any("\0" in line for line in top):
             raise UnicodeError
         separator = max(_SEPARATORS, key=lambda mark: _fit(top, mark, wanted))
         _check_extent(path, file, separator, max_cells)
-        reader = _reader(file, separator)
+        reader = _reader(uncommented(file), separator)
         try:
             yield from _filled_rows(path, _single_lines(path, reader), max_cells)
-        except csv.Error as error:
+        except csv.Error:
             raise InputError(
-                f"{path}, line {reader.line_num}: {error}. Check its quotes."
+                f"{path}, line {reader.line_num}: a cell has no end. Check its quotes."
             ) from None
 
 
@@ -226,7 +233,7 @@ def _sheet_rows(path: Path, wanted: set[str], max_cells: int) -> Iterator[Row]:
     except InputError:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged workbook
-        raise InputError(f"{path} is not a whole xlsx file ({error}). Save it again.") from None
+        raise InputError(f"{path} is not a whole xlsx file. Save it again.") from error
 
 
 def _cell_text(cell: Any) -> str:

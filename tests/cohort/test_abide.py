@@ -1,5 +1,7 @@
 """nilearn's own fetcher runs here; only its download of a single file is replaced."""
 
+from pathlib import Path
+
 import pytest
 import requests
 from cohort_files import refusal
@@ -60,6 +62,30 @@ def test_a_broken_download_stops_and_then_resumes(server, tmp_path):
     server.fails_on = "nothing"
     assert len(load_roster(fetch_abide(ABIDE, tmp_path)).scans) == 2
     assert len(server) == 3
+
+
+def test_offline_the_part_that_nilearn_fetched_is_the_cohort(server, tmp_path, caplog):
+    from nilearn.datasets import fetch_abide_pcp
+
+    fetch_abide_pcp(tmp_path, 1, "cpac", True, derivatives="rois_aal", quality_checked=False)
+    server.fails_on = "https"
+    cohort = fetch_abide(ABIDE, tmp_path)
+    assert "1 ABIDE series are not in" in caplog.text
+    assert cohort == fetch_abide(ABIDE, tmp_path, download=False)
+    assert Path(cohort.scans.format(FILE_ID="Pitt_0050003")).exists()
+
+
+def test_nothing_is_downloaded_unasked(server, tmp_path):
+    assert "`neuroshoal run` downloads" in refusal(fetch_abide, ABIDE, tmp_path, download=False)
+    assert not server
+    server.fails_on = "rois_aal"
+    assert "internet" in refusal(fetch_abide, ABIDE, tmp_path)
+
+
+def test_only_the_people_of_a_shortened_table_are_fetched(server, tmp_path):
+    (tmp_path / "few.csv").write_text(TABLE.replace("1,Pitt_0050003,1,PITT,0.3,fail\n", ""))
+    fetch_abide(Cohort(fetch="abide", participants=tmp_path / "few.csv"), tmp_path)
+    assert [url.rsplit("/", 1)[1] for url in server[1:]] == ["Yale_0050551_rois_aal.1D"]
 
 
 def test_the_configs_own_choices_stand(server, tmp_path):

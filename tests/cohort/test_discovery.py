@@ -141,7 +141,6 @@ def test_xcp_d_series(tmp_path, form):
     assert "Glasser, Gordon" in refusal(load, tmp_path)
     denoised = f"task-rest_run-1_{MNI}_desc-denoised_bold.nii.gz"
     tree(tmp_path, denoised, denoised.replace("run-1_", ""))
-    tree(tmp_path, "task-rest_run-1_desc-confounds_timeseries.tsv")
     assert found(tmp_path) == [denoised]
     tree(tmp_path, *series("AAL"), *series("AAL", runs=[""]))
     assert found(tmp_path) == series("AAL")

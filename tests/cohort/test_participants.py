@@ -98,7 +98,7 @@ def test_a_control_group_with_no_scans_stops(load):
 def test_every_problem_is_told_at_once(load):
     table = f"{HEAD},age,sites / a,AD,30,x / sub-a,AD,31,x / b,HC,89+,x"
     lines = refusal(load, table, control="CN", site="site", covariates=["age"]).splitlines()
-    causes = ["Did you mean `sites`?", "`age` of `b` is `89+`", "one of AD, HC", "duplicate ids: a"]
+    causes = ["Did you mean `sites`?", "one of AD, HC", "duplicate ids: a", "`age` of `b` is `89+`"]
     assert all(cause in line for cause, line in zip(causes, lines, strict=True))
 
 

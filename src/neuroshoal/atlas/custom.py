@@ -12,8 +12,12 @@ from neuroshoal.errors import InputError, ScanError
 from neuroshoal.tables import find_column, listed, name_key, read_user_table
 
 MAX_REGIONS = 1200
-_CODES = ("index", "code", "id", "label", "value", "number", "roi", "roi label", "label id")
-_NAMES = ("name", "roi name", "region name", "label name", "region", "label", "labels", "roi")
+_PARTS = ("roi", "region", "parcel", "label", "node", "structure")
+_CODES = (
+    *("index", "code", "id", "label", "value", "number", "intensity", "roi", "parcel", "region"),
+    *(f"{part} {number}" for part in _PARTS for number in ("label", "id", "index", "number")),
+)
+_NAMES = ("name", *(f"{part} name" for part in _PARTS), *_PARTS, "labels", "description")
 _NETWORKS = ("network", "network label", "network name")
 _MAX_EMPTY = 0.1  # share of a table's regions that the image may lack, as AAL3's does
 _SAME_PLACE_MM = 8
@@ -67,7 +71,7 @@ def lies_like(places: pd.DataFrame, reference: pd.DataFrame) -> bool:
 
 def read_regions(path: Path, present: pd.Index) -> pd.DataFrame:
     """The `code`, `name` and `network` of a table's regions, by rising code."""
-    table = read_user_table(path, expected=(*_CODES, *_NAMES))
+    table = read_user_table(path, expected=(*_CODES, *_NAMES), comments=True)
     if any(name.isdecimal() for name in table):  # a lookup table has no header
         table = pd.DataFrame([list(table), *table.to_numpy()]).rename(columns=str)
         code_columns = list(table)

@@ -1,5 +1,6 @@
 """Opening images within stated limits, and moving 3D volumes between grids."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from neuroshoal.errors import ScanError
 MAX_VOXELS = 25_000_000  # a whole head at 0.7 mm
 MAX_VOLUMES = 20_000
 SUFFIXES = (".nii", ".nii.gz", ".hdr", ".img", ".hdr.gz", ".img.gz")
+_OTHER_HALF = {".hdr": ".img", ".img": ".hdr"}
 
 
 def is_image(path: Path) -> bool:
@@ -23,6 +25,8 @@ def require_content(path: Path) -> None:
         if path.is_symlink():
             raise ScanError(f"link with no content: {path.name}. With DataLad, run `datalad get`")
         raise ScanError(f"missing file: {path.name}")
+    if not os.access(path, os.R_OK):
+        raise ScanError(f"unreadable file: you have no permission to read {path.name}")
     size = path.stat().st_size
     if not size:
         raise ScanError(f"empty file: {path.name}")
@@ -32,16 +36,23 @@ def require_content(path: Path) -> None:
         )
 
 
+def damaged(path: Path, sign: str) -> ScanError:
+    """The reason for a file that a library cannot read, whose own words are for programmers."""
+    return ScanError(f"corrupt or truncated file: {path.name} {sign}. Copy or make it again")
+
+
 def open_image(source: Any) -> Any:
     """The NIfTI or Analyze image at a path, or the image itself, with its header checked."""
     image = source
     if not isinstance(source, nib.spatialimages.SpatialImage):
         path = Path(source)
         require_content(path)
+        if other := _OTHER_HALF.get(path.suffix):
+            require_content(path.with_suffix(other))
         try:
             image = nib.load(path)
         except Exception as error:  # a damaged header can fail in any way
-            raise ScanError(f"corrupt or truncated file: {path.name} ({error})") from error
+            raise damaged(path, "has no readable image header") from error
     if not isinstance(image, nib.AnalyzeImage):
         raise ScanError("not a volume: only NIfTI and Analyze images are read, not surfaces")
 
@@ -75,13 +86,13 @@ def count_volumes(image: Any) -> int:
 def read_volume(source: Any) -> tuple[np.ndarray, np.ndarray]:
     """The voxels and the affine of a 3D image, such as a mask or an atlas."""
     image = open_image(source)
-    name = Path(image.get_filename() or "the image").name
+    path = Path(image.get_filename() or "the image")
     if count_volumes(image) > 1:
-        raise ScanError(f"not a 3D image: {name} has {count_volumes(image)} volumes")
+        raise ScanError(f"not a 3D image: {path.name} has {count_volumes(image)} volumes")
     try:
         voxels = np.asarray(image.dataobj)
     except Exception as error:  # as above
-        raise ScanError(f"corrupt or truncated file: {name}") from error
+        raise damaged(path, "cannot be read to its end") from error
     return np.nan_to_num(voxels.reshape(image.shape[:3])), image.affine
 
 

@@ -141,8 +141,8 @@ def _derivatives_folder(root: Path) -> Path:
             f"`cohort.scans` is {root}, which is not a folder. Give a derivatives folder, or a "
             "pattern with a column in braces, such as series/{participant_id}.tsv."
         )
-    # Before version 21, fMRIPrep wrote into a folder of its own name.
-    return root / "fmriprep" if (root / "fmriprep").is_dir() else root
+    # Older versions of both tools wrote into a folder of their own name.
+    return next((root / tool for tool in ("fmriprep", "xcp_d") if (root / tool).is_dir()), root)
 
 
 def _names(folder: str) -> list[str]:

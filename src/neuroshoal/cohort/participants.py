@@ -88,12 +88,6 @@ class Participants:
         people["person"] = self._persons() if cohort.person in self.cells else blank
         people["reason"], people["motion"] = "", np.nan
         covariates, control = pd.DataFrame(index=people.index), None
-        if cohort.motion in self.cells:
-            with problems.noting():
-                people["motion"] = self._numbers(cohort.motion)
-        for name in filter(self.cells.__contains__, cohort.covariates):
-            with problems.noting():
-                covariates[name] = self._covariate(name)
         if cohort.diagnosis in self.cells:
             with problems.noting():
                 control = control_group(set(people.group) - {""}, cohort)
@@ -101,6 +95,17 @@ class Participants:
                 people["reason"] = list(map(_reason, self.ids, people.group, found))
                 self._settle_repeats(people, found)
                 self._check_groups(people, control)
+
+        def cells(name: str) -> np.ndarray:
+            """A row that is not used, such as one of units or totals, may hold anything."""
+            return np.where(people.reason == "", np.array(self.cells[name], object), "")
+
+        if cohort.motion in self.cells:
+            with problems.noting():
+                people["motion"] = self._numbers(cohort.motion, cells(cohort.motion))
+        for name in filter(self.cells.__contains__, cohort.covariates):
+            with problems.noting():
+                covariates[name] = self._covariate(name, cells(name))
         problems.stop()
         scans = {
             own: Scan(own, runs)
@@ -114,16 +119,15 @@ class Participants:
         given = tidy_labels(map(bare, self.cells[self.cohort.person or ""]), ("", "n/a"))
         return [person or bare(own) for person, own in zip(given, self.ids, strict=True)]
 
-    def _numbers(self, name: str) -> np.ndarray:
-        values, unread = to_numbers(np.array(self.cells[name], object))
+    def _numbers(self, name: str, cells: np.ndarray) -> np.ndarray:
+        values, unread = to_numbers(cells)
         if unread.any():
             row = int(unread.argmax())
-            raise not_a_number(self.source, name, self.ids[row], self.cells[name][row])
+            raise not_a_number(self.source, name, self.ids[row], cells[row])
         return values
 
-    def _covariate(self, name: str) -> np.ndarray:
+    def _covariate(self, name: str, cells: np.ndarray) -> np.ndarray:
         """Numbers, or else labels. One slip in a column of ages must not make labels of them."""
-        cells = np.array(self.cells[name], object)
         values, unread = to_numbers(cells)
         numbered = {cell for cell in cells[unread] if re.match(r"\W{0,2}\d", cell)}
         if (
@@ -131,7 +135,7 @@ class Participants:
             or len(numbered) > MAX_NUMBERED_LEVELS
             or all(re.fullmatch(r"[\d.,]+", cell) for cell in cells[unread])
         ):
-            return self._numbers(name)
+            return self._numbers(name, cells)
         return np.array([label or np.nan for label in tidy_labels(cells)], object)
 
     def _settle_repeats(self, people: pd.DataFrame, found: Sequence[Found]) -> None:

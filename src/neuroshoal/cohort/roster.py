@@ -8,12 +8,18 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Run:
-    """One acquisition: a 4D image, a regional series or a ready matrix, and what lies beside it."""
+    """One acquisition: a 4D image, a regional series or a ready matrix, and what lies beside it.
+
+    A run that is denoised already has no `confounds`. It may have a table of its `motion`, and
+    XCP-D's table of the `outliers` among its volumes.
+    """
 
     path: Path
     mask: Path | None = None
     confounds: Path | None = None
     sidecar: Path | None = None
+    motion: Path | None = None
+    outliers: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ _NOT_MNI = {
     *("anat", "boldref", "func", "individual", "native", "orig", "run", "sbref", "scanner"),
     *("session", "t1w", "t2w", "fsnative", "talairach"),
 }
-_MAX_HEAD_MM = 600
+_MAX_HEAD_MM = 400  # MNI grids are 220 to 260 mm long
 _BACKGROUND = 0.15  # of the brain's brightness
+_AIR = 4  # times the air's brightness
 _MAX_ON_BACKGROUND = 0.15  # of the atlas
 
 
@@ -39,10 +40,13 @@ def check_space(path: Path, image: Any, atlas: Atlas) -> None:
 
 def check_overlap(preview: np.ndarray, atlas: Atlas) -> None:
     """Raise `ScanError` if the atlas lies on the air around a head, which coverage cannot see."""
-    brightness = preview[(preview_grid(atlas)[0] > 0) & (preview > 0)]
-    if not brightness.size:
+    inside = preview_grid(atlas)[0] > 0
+    brightness = preview[inside & (preview > 0)]
+    if not brightness.size or inside.all():
         return
-    dark = np.mean(brightness < _BACKGROUND * np.percentile(brightness, 75))
+    # A dim region is not air if the air is darker still. A masked image has none.
+    air = np.percentile(preview[~inside], 70)  # above the median, for what is out of view
+    dark = np.mean(brightness < min(_BACKGROUND * np.percentile(brightness, 75), _AIR * air))
     if dark > _MAX_ON_BACKGROUND:
         raise ScanError(
             f"not aligned with the atlas: {dark:.0%} of it lies on background. {LIKELY_CAUSE}"

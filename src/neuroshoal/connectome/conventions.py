@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neuroshoal.connectome.matrices import R_OR_Z, Z
+from neuroshoal.connectome.matrices import BLANK_Z, R_OR_Z
 from neuroshoal.connectome.measurement import Measurement
 from neuroshoal.connectome.placement import WRONG_COUNT
 from neuroshoal.errors import InputError
@@ -30,7 +30,7 @@ class Conventions:
     side : str
         Where its series hold their regions, or '' if that is not clear.
     fisher : bool
-        Whether its matrices are of z.
+        Whether its matrices with a blank diagonal are of z.
     other_atlas : tuple or None
         The axis and the number of regions, if most series have regions that the atlas does not.
     """
@@ -47,7 +47,7 @@ class Conventions:
         votes = {side: seen[prefix + side] for side in ("columns", "rows")}
         side = max(votes, key=votes.__getitem__)
         clear = votes[side] and votes[side] >= _AGREEMENT * sum(votes.values())
-        fisher = seen[Z] >= max(1, _SHARE_OF_Z * (seen[Z] + seen[R_OR_Z]))
+        fisher = seen[BLANK_Z] >= max(1, _SHARE_OF_Z * (seen[BLANK_Z] + seen[R_OR_Z]))
 
         misfits = [scan.shape for scan in scans if scan.reason.startswith(WRONG_COUNT)]
         other_atlas = None
@@ -70,7 +70,7 @@ class Conventions:
             return scan.in_rows if self.side == "rows" else replace(scan, in_rows=None)
         if scan.convention == R_OR_Z and self.fisher:
             edges, signatures = np.tanh(scan.edges), np.tanh(scan.signatures)
-            return replace(scan, edges=edges, signatures=signatures, convention=Z)
+            return replace(scan, edges=edges, signatures=signatures, convention=BLANK_Z)
         return scan
 
 

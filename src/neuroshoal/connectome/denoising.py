@@ -1,21 +1,20 @@
 """Deciding how a run is denoised, and doing it to its regional series."""
 
-import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from neuroshoal.atlas.volumes import is_image
+from neuroshoal.cohort.bids import says_denoised
 from neuroshoal.cohort.roster import Run
-from neuroshoal.config import Denoising
+from neuroshoal.config import Config, Denoising
 from neuroshoal.connectome import confounds
-from neuroshoal.connectome.sidecars import entity
+from neuroshoal.connectome.sidecars import entity, repetition_time
 from neuroshoal.errors import InputError, ScanError
 
 LEFT_ALONE = "none: taken as already denoised"
 MIN_FREEDOM = 3  # with fewer degrees of freedom left, every r is near 1 or -1
-_DENOISED = re.compile(r"(?<!un)(denois|clean|aroma|resid|regressed|filtered)", re.IGNORECASE)
-_LABELS = re.compile(r"(sub|ses|task|acq|rec)-[a-zA-Z0-9]+")  # which say nothing of denoising
 _FILTER_PADDING = 33  # what SciPy pads a fifth-order band-pass with
 _REGRESSORS = {
     "simple": "simple (24 motion terms, white matter, CSF, drifts)",
@@ -48,10 +47,12 @@ class Recipe:
         return ", ".join(filter(None, steps)) or LEFT_ALONE
 
 
-def recipe_for(run: Run, options: Denoising, tr: float | None) -> Recipe:
+def recipe_for(run: Run, config: Config, image: Any = None) -> Recipe:
     """Settle `auto`, and check from headers alone that the run has what its denoising needs."""
+    options = config.denoising
+    tr = repetition_time(run, config.cohort.tr, image, needed=bool(options.band_pass))
     strategy: str = options.strategy
-    if _DENOISED.search(_LABELS.sub("", run.path.name)):
+    if says_denoised(run.path.name):
         # Its confounds describe the image before denoising, so regressing them adds noise back.
         strategy = "none"
     elif strategy == "auto":
@@ -66,7 +67,7 @@ def recipe_for(run: Run, options: Denoising, tr: float | None) -> Recipe:
                 "it. If it is denoised already, set `denoising.strategy: none`, with no `scrub` "
                 "or `global_signal`"
             )
-        confounds.require_modern(run.confounds)
+        confounds.require_columns(run.confounds, strategy, options)
     if options.band_pass:
         if tr is None:
             raise InputError(

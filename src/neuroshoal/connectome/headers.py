@@ -10,7 +10,6 @@ from neuroshoal.connectome.denoising import recipe_for
 from neuroshoal.connectome.measurement import blaming, open_run
 from neuroshoal.connectome.placement import sizes
 from neuroshoal.connectome.series_files import read_grid, readings
-from neuroshoal.connectome.sidecars import repetition_time
 from neuroshoal.connectome.text_grid import separator_of
 from neuroshoal.errors import InputError, ScanError
 
@@ -39,7 +38,7 @@ def header_problem(scan: Scan, atlas: Atlas, config: Config) -> str:
 def _check_series(run: Run, atlas: Atlas, config: Config) -> None:
     require_content(run.path)
     try:
-        recipe_for(run, config.denoising, repetition_time(run, config.cohort.tr))
+        recipe_for(run, config)
     except (InputError, ScanError):
         if not _is_matrix(run.path, atlas, config):  # which needs neither a TR nor confounds
             raise

@@ -4,7 +4,8 @@ import numpy as np
 
 from neuroshoal.errors import ScanError
 
-R, Z, R_OR_Z = "r", "z", "r or z"
+# Only a matrix with a blank diagonal can be in doubt, and only its like can settle that.
+CLEAR, BLANK_Z, R_OR_Z = "clear", "z with a blank diagonal", "r or z"
 _ROUNDING = 1e-4
 _MAX_Z = 8  # r = 0.9999998
 
@@ -28,8 +29,13 @@ def is_matrix(values: np.ndarray) -> bool:
     return np.allclose(matrix, matrix.T, rtol=0, atol=_ROUNDING * scale, equal_nan=True)
 
 
+def has_even_diagonal(values: np.ndarray) -> bool:
+    """True of a matrix of connections of any kind, and never of a series."""
+    return values.shape[0] == values.shape[1] and len(np.unique(np.diag(values).round(6))) == 1
+
+
 def as_correlations(matrix: np.ndarray, file_name: str) -> tuple[np.ndarray, str]:
-    """The matrix as r, NaN for regions without values, and the scale that it had.
+    """The matrix as r, NaN for regions without values, and how clear its scale was.
 
     A blank diagonal with no value beyond 1 is `R_OR_Z`, and is returned as it is.
     """
@@ -48,8 +54,8 @@ def as_correlations(matrix: np.ndarray, file_name: str) -> tuple[np.ndarray, str
     if largest > _MAX_Z or not (ones or blank or z_of_one):
         raise ScanError("not a matrix of r or Fisher z: it may hold covariances or counts")
     if largest > 1 + _ROUNDING or not (ones or blank) or (blank and "fisher" in file_name.lower()):
-        scale, between = Z, np.tanh(between)
+        scale, between = BLANK_Z if blank else CLEAR, np.tanh(between)
     else:
-        scale, between = R if ones else R_OR_Z, between.clip(-1, 1)
+        scale, between = CLEAR if ones else R_OR_Z, between.clip(-1, 1)
     np.fill_diagonal(between, 1)
     return np.where(np.outer(present, present), between, np.nan), scale

@@ -17,7 +17,6 @@ from neuroshoal.connectome.denoising import LEFT_ALONE, Recipe, denoise, recipe_
 from neuroshoal.connectome.matrices import as_correlations
 from neuroshoal.connectome.parcellation import open_scan, read_parcels
 from neuroshoal.connectome.series_files import Reading, read_grid, readings
-from neuroshoal.connectome.sidecars import repetition_time
 from neuroshoal.errors import InputError, ScanError
 
 _FLAT = 1e-12  # range of a series, relative to its size
@@ -121,7 +120,7 @@ def open_run(run: Run, atlas: Atlas, config: Config) -> tuple[Any, Recipe]:
     """A run's image and its denoising, with all that headers can show checked."""
     image = open_scan(run.path)
     alignment.check_space(run.path, image, atlas)
-    return image, recipe_for(run, config.denoising, repetition_time(run, config.cohort.tr, image))
+    return image, recipe_for(run, config, image)
 
 
 def _measure_run(run: Run, atlas: Atlas, config: Config, regions_in: str) -> Measurement:
@@ -147,15 +146,14 @@ def _measure_run(run: Run, atlas: Atlas, config: Config, regions_in: str) -> Mea
 
 def _from_reading(reading: Reading, run: Run, config: Config) -> Measurement:
     if not reading.is_matrix:
-        recipe = recipe_for(run, config.denoising, repetition_time(run, config.cohort.tr))
-        return replace(_from_series(reading.values, recipe), convention=reading.side)
+        measured = _from_series(reading.values, recipe_for(run, config))
+        return replace(measured, convention=reading.side)
     r, scale = as_correlations(reading.values, run.path.name)
-    moved = confounds.displacement(run.confounds) if run.confounds else None
     return Measurement(
         kind="matrix",
         edges=r[np.triu_indices(len(r), 1)],
         flat=np.isnan(np.diag(r)),
-        mean_fd=np.nan if moved is None else float(np.nanmean(moved)),
+        mean_fd=confounds.mean_displacement(run.motion),
         denoising=LEFT_ALONE,
         signatures=np.diag(r, 1)[None].copy(),
         convention=scale,
@@ -163,12 +161,13 @@ def _from_reading(reading: Reading, run: Run, config: Config) -> Measurement:
 
 
 def _from_series(raw: np.ndarray, recipe: Recipe) -> Measurement:
-    moved = None
-    if table := recipe.run.confounds:
-        moved = confounds.displacement(table)
-        # XCP-D's series are shorter than its motion table once it has censored them.
-        if moved is not None and (recipe.uses_confounds or is_image(recipe.run.path)):
-            confounds.require_length(table, len(moved), len(raw))
+    run = recipe.run
+    if run.confounds:
+        mean_fd = confounds.mean_displacement(run.confounds, len(raw))
+    else:  # whoever denoised it may have dropped volumes
+        mean_fd = confounds.mean_displacement(run.motion)
+    if run.outliers:
+        raw = confounds.with_outliers_blank(raw, run.outliers)
 
     # Other tools censor a volume by blanking it, and one blank would pull every r towards 1.
     kept = (np.isfinite(raw) & (raw != 0)).any(axis=1)
@@ -191,7 +190,7 @@ def _from_series(raw: np.ndarray, recipe: Recipe) -> Measurement:
         volumes_kept=len(series),
         minutes=len(series) * tr / 60,
         tr=tr,
-        mean_fd=np.nan if moved is None else float(np.nanmean(moved)),
+        mean_fd=mean_fd,
         denoising=recipe.description,
         signatures=signature[None],
     )

@@ -13,6 +13,7 @@ from nibabel.arrayproxy import ArrayProxy
 from neuroshoal.atlas.atlas import Atlas, aal90
 from neuroshoal.atlas.volumes import (
     count_volumes,
+    damaged,
     nearest_voxels,
     open_image,
     read_volume,
@@ -193,8 +194,8 @@ def _stored_volumes(image: Any) -> Iterator[np.ndarray]:
             stream.seek(proxy.offset)
             for t in range(n_volumes):
                 if stream.readinto(volume.view(np.uint8).data) < volume.nbytes:
-                    raise EOFError(f"it ends in volume {t + 1} of {n_volumes}")
+                    raise damaged(path, f"ends in volume {t + 1} of {n_volumes}")
                 yield volume
             stream.read(2**20)  # reaching the end makes gzip verify its checksum
     except _READ_ERRORS as error:
-        raise ScanError(f"corrupt or truncated file: {path.name} ({error})") from error
+        raise damaged(path, "cannot be read to its end") from error

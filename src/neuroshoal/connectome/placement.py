@@ -12,6 +12,7 @@ from neuroshoal.errors import InputError, ScanError
 WRONG_COUNT = "wrong number of regions"
 _OTHER_AALS = {94: "AAL2", 120: "AAL2", 164: "AAL3", 166: "AAL3", 170: "AAL3"}
 _NUMBERED = re.compile(r"([a-z_ .#-]*)(\d{1,10})(?:\.0)?(?:\[.*\])?", re.IGNORECASE)
+_BEFORE_NAME = re.compile(r"^(aal|atlas)?\d*")  # as in `AAL.Insula_L` and `29 Insula_L`
 _OUTSIDE = -1  # in the atlas's files, but not among its regions
 
 
@@ -53,7 +54,7 @@ def by_header(grid: Grid, atlas: Atlas) -> np.ndarray | None:
 def by_position(grid: Grid, atlas: Atlas) -> np.ndarray | None:
     """The columns taken in the atlas's order, or None if their number or header forbids it."""
     width = grid.values.shape[1]
-    if width not in sizes(atlas) or any(map(_is_foreign, grid.column_labels)):
+    if width not in sizes(atlas) or any(_is_foreign(own, atlas) for own in grid.column_labels):
         return None
     if width == len(atlas.regions):
         return grid.values
@@ -64,8 +65,8 @@ def by_position(grid: Grid, atlas: Atlas) -> np.ndarray | None:
 def misfit(grid: Grid, atlas: Atlas) -> ScanError:
     """Why neither side of a grid can be the atlas's regions."""
     remedy = "For another atlas, set `atlas.image` and `atlas.table`"
-    for labels in filter(_is_foreign, grid.column_labels + grid.row_labels):
-        if len(labels) in sizes(atlas):
+    for labels in grid.column_labels + grid.row_labels:
+        if len(labels) in sizes(atlas) and _is_foreign(labels, atlas):
             return ScanError(f"unknown regions: {atlas.name} has no `{labels[-1][:40]}`. {remedy}")
     rows, columns = grid.values.shape
     other = _OTHER_AALS.get(columns) or _OTHER_AALS.get(rows)
@@ -93,25 +94,26 @@ def _numbers(labels: list[str] | tuple[str, ...]) -> list[int | None] | None:
     return [int(m[2]) if m and p == usual else None for m, p in zip(found, prefixes, strict=True)]
 
 
-def _is_foreign(labels: list[str]) -> bool:
+def _is_foreign(labels: list[str], atlas: Atlas) -> bool:
     """Whether labels that did not name the atlas's regions name something else."""
     numbers = _numbers(labels)
     if numbers is None:
         return len(set(labels)) > len(labels) / 2
-    return numbers not in (list(range(len(labels))), list(range(1, len(labels) + 1)))
+    orders = (range(len(labels)), range(1, len(labels) + 1), atlas.regions.code, atlas.listed.code)
+    return numbers not in map(list, orders)
 
 
 @lru_cache(maxsize=64)
 def _named_rows(labels: tuple[str, ...], atlas: Atlas) -> np.ndarray | None:
     names = _region_names(atlas)
-    rows = [names.get(_plain(label)) for label in labels]
+    rows = [names.get(own, names.get(_BEFORE_NAME.sub("", own))) for own in map(_plain, labels)]
     numbers = _numbers(labels)
     by_number = numbers is not None and (
         labels[-1].strip().isdigit() or 2 * rows.count(None) > len(rows)
     )
     if numbers and by_number:
         given = [number for number in numbers if number is not None]
-        if len(set(np.diff(given))) <= 1:
+        if len(set(np.diff(given))) <= 1 and given[0] <= given[-1]:
             return None  # a plain count may as well be one of volumes
         known = region_numbers(atlas)
         shift = int(sorted(given) == list(range(len(given))) and len(given) in sizes(atlas))

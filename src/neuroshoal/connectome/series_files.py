@@ -1,14 +1,15 @@
 """Regional series and ready matrices from text, MATLAB and NumPy files."""
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from neuroshoal.atlas.atlas import Atlas
-from neuroshoal.atlas.volumes import require_content
+from neuroshoal.atlas.volumes import damaged, require_content
 from neuroshoal.connectome import placement
-from neuroshoal.connectome.matrices import is_matrix, whole
+from neuroshoal.connectome.matrices import has_even_diagonal, is_matrix, whole
 from neuroshoal.connectome.text_grid import Grid, lift_labels, parse_grid, require_size
 from neuroshoal.errors import ScanError
 
@@ -49,13 +50,15 @@ def read_grid(path: Path, atlas: Atlas) -> Grid:
     except ScanError:
         raise
     except Exception as error:  # a damaged binary file can fail in any way
-        raise ScanError(f"corrupt or truncated file: {path.name} ({error})") from error
+        raise damaged(path, f"is not a whole {suffix} file of plain numbers") from error
 
 
 def readings(grid: Grid, atlas: Atlas, regions_in: str = "auto") -> list[Reading]:
     """The one way to read a grid, or two if both sides could be regions."""
-    if is_matrix(grid.values):
-        return [Reading(_matrix(grid, atlas), is_matrix=True)]
+    if is_matrix((square := _lined_up(grid)).values):
+        return [Reading(_matrix(square, atlas), is_matrix=True)]
+    if has_even_diagonal(square.values):
+        raise ScanError("asymmetric matrix: its two triangles differ, so it is not of correlations")
     sides = {"columns": grid, "rows": grid.transposed()}
     for name, side in sides.items():
         if (named := placement.by_header(side, atlas)) is not None:
@@ -69,6 +72,14 @@ def readings(grid: Grid, atlas: Atlas, regions_in: str = "auto") -> list[Reading
     if not fitting:
         raise placement.misfit(grid, atlas)
     return fitting
+
+
+def _lined_up(grid: Grid) -> Grid:
+    """Rows in the order of the columns, if both sides have the same labels."""
+    for top, side in product(grid.column_labels, grid.row_labels):
+        if sorted(top) == sorted(side) and len(set(top)) == len(top):
+            return Grid(grid.values[[side.index(label) for label in top]], grid.column_labels)
+    return grid
 
 
 def _matrix(grid: Grid, atlas: Atlas) -> np.ndarray:

@@ -20,15 +20,18 @@ def entity(path: Path, key: str) -> str:
     return found[1] if found else ""
 
 
-def repetition_time(run: Run, configured: float | None, image: Any = None) -> float | None:
-    """In seconds: from the sidecar, else the config, else a header that can be trusted."""
-    for tr in (_from_sidecar(run.sidecar), configured, _from_header(image)):
+def repetition_time(run: Run, configured: float | None, image: Any, needed: bool) -> float | None:
+    """In seconds: from the sidecar, else the config, else a header that can be trusted.
+
+    A damaged sidecar costs the scan only where its TR is `needed`.
+    """
+    for tr in (_from_sidecar(run.sidecar, needed), configured, _from_header(image)):
         if tr is not None and _TR_SECONDS[0] <= tr <= _TR_SECONDS[1]:
             return tr
     return None
 
 
-def _from_sidecar(path: Path | None) -> float | None:
+def _from_sidecar(path: Path | None, needed: bool) -> float | None:
     if path is None:
         return None
     try:
@@ -36,7 +39,11 @@ def _from_sidecar(path: Path | None) -> float | None:
             tr = json.loads(stream.read(MAX_SIDECAR_BYTES)).get("RepetitionTime")
         return None if tr is None else float(tr)
     except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise ScanError(f"unreadable sidecar: {path.name} ({error})") from error
+        if needed:
+            raise ScanError(
+                f"unreadable sidecar: {path.name} must be JSON, with `RepetitionTime` a number"
+            ) from error
+        return None
 
 
 def _from_header(image: Any) -> float | None:

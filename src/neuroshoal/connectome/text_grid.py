@@ -68,8 +68,9 @@ def parse_grid(text: str, codes: set[int]) -> Grid:
     headers = [
         _header(line, separator, width, len(grid.row_labels)) for _, line in top[-_HEADER_LINES:]
     ]
-    grid = _without_empty_margins(Grid(grid.values, tuple(filter(None, headers)), grid.row_labels))
-    return lift_labels(grid, codes)
+    grid = Grid(grid.values, tuple(filter(None, headers)), grid.row_labels)
+    last = _cells(body[-1][1], separator)[len(grid.row_labels) :]
+    return lift_labels(_without_empty_margins(grid, last), codes)
 
 
 def lift_labels(grid: Grid, codes: set[int]) -> Grid:
@@ -96,7 +97,7 @@ def _cells(line: str, separator: str | None) -> list[str]:
     try:
         return next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
     except csv.Error as error:
-        raise ScanError(f"unreadable series: {error}") from error
+        raise ScanError("unreadable series: a quote is left open") from error
 
 
 def _number(cell: str) -> float | None:
@@ -183,12 +184,15 @@ def _header(line: str, separator: str | None, width: int, n_labels: int) -> list
     return []
 
 
-def _without_empty_margins(grid: Grid) -> Grid:
-    """Drop the columns that leading or trailing separators make, and line the headers up."""
-    width = grid.values.shape[1]
-    filled = np.flatnonzero(~np.isnan(grid.values).all(axis=0))
-    if not filled.size:
+def _without_empty_margins(grid: Grid, row: list[str]) -> Grid:
+    """Drop the columns that leading or trailing separators make, and line the headers up.
+
+    A column that `row` spells out as `nan` is a region without values.
+    """
+    width, blank = grid.values.shape[1], np.isnan(grid.values).all(axis=0)
+    if blank.all():
         raise ScanError("unreadable series: every value is missing")
+    filled = np.flatnonzero(~blank | [bool(cell.strip()) for cell in row])
     headers = []
     for cells in grid.column_labels:
         short = width + len(grid.row_labels) - len(cells)
