@@ -88,7 +88,9 @@ class Derivatives:
             return f"another session: `cohort.session` is {self.session}"
         if not (outputs := self._of(row, participant)):
             where = f"sub-{bare(participant)}" + (f", ses-{session}" if session else "")
-            return f"no scan: {self.root} has no usable run of {where}"
+            return (
+                f"no scan: {self.root} has no run of {where} with the right task and an MNI space"
+            )
         runs = defaultdict(list)
         for output in outputs:
             runs[output.get("run").zfill(9), output.get("dir")].append(output)
