@@ -53,7 +53,7 @@ def main():
             f"{row.n_features:.0f}",
             *(f"{value:.3f}" for value in (row.accuracy, row.precision, row.recall, row.f1)),
             f"{row.auc:.3f} ({row.auc_low:.2f} to {row.auc_high:.2f})",
-            f"{metrics_by(scores, y, ['repeat']).auc.mean():.3f}",
+            f"{metrics_by(scores, samples, ['repeat']).auc.mean():.3f}",
             "" if np.isnan(row.stability) else f"{round(row.stability, 2) + 0:.2f}",
             f"{fits.seconds.median():.2f}",
         ]

@@ -1,5 +1,5 @@
 # Autism against controls in the public ABIDE I cohort (CC BY-NC-SA 3.0).
-# The first `neuroshoal check` or `run` downloads it into $NILEARN_DATA, or else ~/nilearn_data.
+# The first `neuroshoal run` downloads it into $NILEARN_DATA, or else ~/nilearn_data.
 cohort:
   fetch: abide
   id: FILE_ID

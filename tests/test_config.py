@@ -59,6 +59,7 @@ def test_labels_stay_text_and_paths_start_at_the_config(tmp_path):
     config = loaded(folder, text + "evaluation:\nseed: 3", seed=4)
     assert (config.cohort.control, config.cohort.names) == ("010", {"010": "NO", "1.50": "on"})
     assert config.cohort.scans.format(id="x") == str(folder / "s/x.1D")
+    assert load_config([folder / ".." / folder.name / "study.yaml"], {"seed": 4}) == config
     assert (config.results, config.seed) == (folder / "results", 4)
 
 
@@ -70,11 +71,14 @@ def test_labels_stay_text_and_paths_start_at_the_config(tmp_path):
         ("folds: 5", "belongs under `evaluation`"),
         ("cohort: {participants: p.tsv}", "give `scans`"),
         ("cohort: {scans: x, features: y}", "only one of"),
-        ("seed: 1\nseed: 2", "given 2 times"),
+        ("seed: 1\nseed: 2", "`seed` 2 times"),
         ("evaluation: {folds: 1}", "evaluation.folds"),
         ("selection: {epsilon: .nan}", "selection.epsilon"),
         ("selection: {method: pca}", "guided-nrsfsa"),
         ("cohort:\n  scans: {id}.1D", "quotes"),
+        ("cohort:\n  scans: {file}", "in quotes"),
+        ("cohort: {scans: x, tr: 2000}", "cohort.tr"),
+        ("cohort: {scans: x}\nadjustment: {covariates: true}", "needs columns"),
         ("# nothing", "no options"),
         pytest.param("a: " + "[" * 20_000, "not valid YAML", id="deep"),
         pytest.param("#" * 200_000, "too large", id="enormous"),

@@ -2,12 +2,13 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from neuroshoal import __version__
-from neuroshoal.config_file import default_config_text, load_config
+from neuroshoal.config_file import default_config_text, load_config, parse_overrides
 from neuroshoal.errors import InputError
 
 # A wheel holds the workflow inside the package; a checkout holds it at its root.
@@ -27,19 +28,30 @@ def init(folder: Path) -> None:
     print(f"Wrote {path}. Describe your cohort in it, or run the demo: neuroshoal run {path}")
 
 
-def check(config: Path) -> None:
+def check(config: Path, overrides: Sequence[str] = (), download: bool = False) -> None:
     """Check the config and the cohort, and say what a run would do."""
     from neuroshoal.study.check import check_study
 
-    for line in check_study(load_config([config])):
+    for line in check_study(load_config([config], parse_overrides(overrides)), download=download):
         print(line, flush=True)
 
 
-def run(config: Path, slurm: bool, snakemake_options: Sequence[str]) -> None:
-    """Check, then run the workflow. Other options, such as --cores 8, go to Snakemake."""
-    check(config)
+def run(
+    config: Path,
+    overrides: Sequence[str],
+    cores: str | None,
+    slurm: bool,
+    snakemake_options: Sequence[str],
+) -> None:
+    """Check, then run the workflow. Other options, after the config, go to Snakemake."""
+    check(config, overrides, download=not {"-n", "--dry-run", "--dryrun"} & {*snakemake_options})
     command = [sys.executable, "-m", "snakemake", *snakemake_options]
     command += ["--snakefile", str(SNAKEFILE), "--configfile", str(config.absolute())]
+    if overrides:
+        command += ["--config", *overrides]
+    placed = any(re.match("-j|--jobs|--profile|-e|--executor", own) for own in snakemake_options)
+    if cores or not (slurm or placed):
+        command += ["--cores", cores or "all"]
     if slurm:
         command += ["--profile", str(SNAKEFILE.parent / "workflow/profiles/slurm")]
     os.execv(sys.executable, command)
@@ -59,6 +71,8 @@ def predict(
 
     table = write_predictions(model, scans, out, site=site, tr=tr, participants=participants)
     write_prediction_pages(out)
+    for row in table[table.score.isna()].itertuples():
+        print(f"{row.id}: {row.reason}")
     print(f"Scored {table.score.count()} of {len(table)} scans: {out / 'predictions.tsv'}")
 
 
@@ -75,8 +89,18 @@ def _parser() -> argparse.ArgumentParser:
         )
         own.set_defaults(command=command)
     sub["init"].add_argument("folder", type=Path)
-    sub["check"].add_argument("config", type=Path)
-    sub["run"].add_argument("config", type=Path)
+    for own in (sub["check"], sub["run"]):
+        own.add_argument("config", type=Path)
+        own.add_argument(
+            "--config",
+            "-C",
+            dest="overrides",
+            nargs="+",
+            default=[],
+            metavar="KEY=VALUE",
+            help="options in place of the file's, such as seed=1 'evaluation={folds: 5}'",
+        )
+    sub["run"].add_argument("--cores", "-c", help="how many to use; by default all")
     sub["run"].add_argument("--slurm", action="store_true", help="submit the jobs to SLURM")
     add = sub["predict"].add_argument
     add("model", type=Path, help="a run's model.npz")

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+MAX_TR = 30  # seconds; a larger figure is in milliseconds
+
 Selector = Literal[
     "guided-nrsfsa",
     "nrsfsa",
@@ -72,7 +74,9 @@ class Cohort(Section):
     person: str | None = option(None, "a column that ties one person's rows together")
     motion: str | None = option(None, "a column of mean framewise displacement, in mm")
     covariates: list[str] = option([], "columns for the report and the `covariates` rival")
-    tr: Positive | None = option(None, "repetition time in seconds, where no sidecar gives it")
+    tr: Positive | None = option(
+        None, "repetition time in seconds, where no sidecar gives it", le=MAX_TR
+    )
     task: str | None = option(None, "the BIDS task; by default the resting one")
     session: str | None = option(None, "the BIDS session, if there are several")
     filters: dict[str, str] = option({}, "other BIDS entities, such as {acq: mb4}")
@@ -183,6 +187,17 @@ class Config(Section):
     seed: int = option(0, "of the folds, the swarms and the permutations", ge=0, lt=2**32)
     results: Path = option(Path("results"), "the folder for tables and models")
     reports: Path = option(Path("reports"), "the folder for pages and figures")
+
+    @model_validator(mode="after")
+    def _covariates_to_remove(self) -> Self:
+        if self.adjustment.covariates and not self.cohort.covariates and self.cohort.kind != "demo":
+            raise ValueError("`adjustment.covariates` needs columns in `cohort.covariates`")
+        return self
+
+    def methods(self, *, covariates: bool) -> list[str]:
+        """The headline method, then its rivals; `covariates` only if the cohort has some."""
+        names = dict.fromkeys([self.selection.method, *self.evaluation.compare])
+        return [name for name in names if name != "covariates" or covariates]
 
     def rooted_at(self, folder: Path) -> "Config":
         """The same settings, with relative paths starting at `folder`."""

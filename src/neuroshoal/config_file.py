@@ -14,6 +14,14 @@ from neuroshoal.errors import InputError
 
 MAX_BYTES = 100_000
 HEADER = "# Every option, at its default. Relative paths start at this file's folder.\n"
+_HINTS = {
+    "string_type": "give one piece of text, in quotes if it starts with a brace",
+    "list_type": "give a list in brackets, such as [a, b]",
+    "tuple_type": "give two numbers in brackets, such as [0.01, 0.1]",
+    "path_type": "give a path, or leave the option out",
+    "float_parsing": "give a plain number, such as 0.1",
+    "model_type": "give its options on the lines below, indented",
+}
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -27,7 +35,7 @@ class _TextLoader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         for key, times in Counter(key.value for key, _ in node.value if key.id == "scalar").items():
             if times > 1:
-                raise yaml.YAMLError(f"`{key}` is given {times} times; keep one")
+                raise InputError(f"The config gives `{key}` {times} times. Keep one.")
         return super().construct_mapping(node, deep)
 
 
@@ -39,9 +47,20 @@ def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
             both_sections = isinstance(value, Mapping) and isinstance(given.get(key), Mapping)
             given[key] = {**given[key], **value} if both_sections else value
     try:
-        return Config.model_validate(given).rooted_at(paths[-1].absolute().parent)
+        return Config.model_validate(given).rooted_at(paths[-1].absolute().parent.resolve())
     except ValidationError as error:
         raise InputError("\n".join(f"{paths[-1]}: {line}" for line in _problems(error))) from None
+
+
+def parse_overrides(entries: Sequence[str]) -> dict[str, Any]:
+    """Options from the command line, each `key=value` with the value in YAML."""
+    try:
+        pairs = [entry.split("=", 1) for entry in entries]
+        return {key: yaml.load(value, _TextLoader) for key, value in pairs}
+    except (ValueError, yaml.YAMLError):
+        raise InputError(
+            "--config takes options such as seed=1 or 'evaluation={folds: 5}'."
+        ) from None
 
 
 def default_config_text() -> str:
@@ -54,13 +73,13 @@ def _read(path: Path) -> Mapping[str, Any]:
             raise InputError(f"{path} is over {MAX_BYTES // 1000} kB, too large for a config.")
         content = yaml.load(path.read_text(encoding="utf-8-sig"), _TextLoader)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. `neuroshoal init` writes a config.") from None
+        raise InputError(f"{path}: {error.strerror}. Give the study's YAML file.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid YAML: {error}\n"
-            "Indent with spaces, and put quotes around a value that starts with a brace."
+            "Indent with spaces, and put single quotes around values with braces or backslashes."
         ) from None
     if not isinstance(content, Mapping):
         raise InputError(f"{path} holds no options. `neuroshoal init` writes a config.")
@@ -72,7 +91,8 @@ def _problems(error: ValidationError) -> list[str]:
     by_option: dict[str, list[str]] = {}
     for problem in error.errors(include_input=False):
         option = ".".join(map(str, problem["loc"][:2]))
-        by_option.setdefault(option, []).append(problem["msg"].removeprefix("Value error, "))
+        message = _HINTS.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+        by_option.setdefault(option, []).append(message)
     return [
         (f"{option}: " if option else "") + "; or: ".join(dict.fromkeys(messages))
         for option, messages in by_option.items()

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from neuroshoal import GuidedNRSFSA
 from neuroshoal.config import Config
+from neuroshoal.evaluation.breakdown import subgroups
 from neuroshoal.evaluation.covariates import CovariateEncoder
 from neuroshoal.evaluation.effects import Contrast, expected_effects
 from neuroshoal.evaluation.folds import draw_folds, joined, run_fold
@@ -93,6 +95,36 @@ def test_leave_one_out_gives_chance_on_noise(recipe):
         found.append(compare(cross_validated(samples, "loo", [recipe]), samples, "loo")[0])
     means = pd.concat(found)[["auc", "balanced_accuracy"]].mean()
     np.testing.assert_allclose(means, 0.5, atol=0.08)
+
+
+def test_site_folds_count_only_the_evidence_that_they_have():
+    samples = replace(
+        noisy(0, effect=3), site=np.repeat(["controls", "mixed", "patients"], [28, 4, 28])
+    )
+    row = compare(cross_validated(samples, "site"), samples, "site")[0].iloc[0]
+    assert row.auc == 1
+    assert row.auc_low < 0.5  # four people
+
+    samples = replace(noisy(0, effect=0.8), site=np.arange(60) % 3)
+    once, often = (
+        compare(cross_validated(samples, "site", [RANKER, Recipe("all")], n), samples, "site")[1]
+        for n in (1, 5)
+    )
+    assert often.p_value.item() > once.p_value.item() / 2
+
+
+def test_repeated_scans_narrow_no_interval_and_lengthen_no_list():
+    single = noisy(0, effect=1.5, columns=1000)
+    single = replace(single, covariates=pd.DataFrame({"date": 20190101.0 + np.arange(60) % 9}))
+    scores = cross_validated(single, 3)["scores"]
+    copies = single.take(np.tile(np.arange(60), 3))
+    copied_scores = pd.concat(scores.assign(row=scores.row + 60 * copy) for copy in range(3))
+    expected = subgroups(scores, single)
+    assert expected.level[0] == "20190101 to 20190103"
+    np.testing.assert_allclose(subgroups(copied_scores, copies).auc_low, expected.auc_low)
+
+    guided = Recipe("guided", reducer=GuidedNRSFSA())
+    assert len(fit_model(guided, copies, 0, calibrate=False).classifier.columns) < 40
 
 
 def test_scores_on_noise_stay_near_a_half():

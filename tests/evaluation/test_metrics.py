@@ -58,6 +58,10 @@ def test_the_paired_test_is_the_t_test_with_inflated_variance():
     assert (high - low) / 2 == pytest.approx(stats.t.ppf(0.975, 29) * differences.mean() / t)
 
 
+def test_folds_that_agree_exactly_give_no_p_value():
+    assert np.isnan(paired_difference(0.25, np.full(2, 0.25), folds=2)).all()
+
+
 def test_an_interval_is_wider_than_if_folds_were_independent_and_never_empty():
     by_fold = np.random.default_rng(0).normal(0.7, 0.06, 10)
     low, high = fold_interval(by_fold.mean(), by_fold, 10, people=800)
@@ -69,7 +73,7 @@ def test_the_size_of_an_auc_gives_its_simulated_variance():
     rng = np.random.default_rng(0)
     aucs = [(rng.normal(1, 1, (30, 1)) > rng.normal(0, 1, 50)).mean() for _ in range(2000)]
     mean = np.mean(aucs)
-    assert mean * (1 - mean) / auc_sample_size(mean, 30, 50) == pytest.approx(
+    assert mean * (1 - mean) / auc_sample_size(mean, [50, 30]) == pytest.approx(
         np.var(aucs), rel=0.15
     )
 

@@ -54,6 +54,11 @@ def test_shuffles_keep_people_whole_and_sites_balanced_as_they_were(seed):
         assert len(set(person[here & (shuffled == 1)])) == len(set(person[here & (y == 1)]))
 
 
+def test_labels_never_move_between_a_persons_sites():
+    y, person = np.tile([0, 1], 20), np.repeat(np.arange(20), 2)
+    assert (shuffle_labels(y, person, site=y, rng=np.random.default_rng(0)) == y).all()
+
+
 def test_a_crossover_design_is_shuffled_within_each_person():
     y, person = np.tile([0, 1], 20), np.repeat(np.arange(20), 2)
     shuffled = shuffle_labels(y, person, np.zeros(40), np.random.default_rng(0))

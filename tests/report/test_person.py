@@ -18,10 +18,9 @@ def test_each_page_shows_that_persons_held_out_score(study):
     for person in people.itertuples():
         page = read_page(study / f"reports/subjects/{person.id}.html")
         assert words(page.find(".//h2")).startswith("Scan quality")
-        score = (
-            f"{person.score:.2f} (95% interval {person.score_low:.2f} to {person.score_high:.2f})"
-        )
-        assert score in words(page)
+        figures = (f"{value:.2f}" for value in (person.score, person.score_low, person.score_high))
+        shown = [{"0.00": "< 0.01", "1.00": "> 0.99"}.get(figure, figure) for figure in figures]
+        assert "{} (95% interval {} to {})".format(*shown) in words(page)
         call = f"This scan is more like the {person.predicted} group"
         assert words(page.find(".//h3")) == ("Inconclusive" if person.inconclusive else call)
 

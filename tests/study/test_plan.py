@@ -97,8 +97,14 @@ def test_check_lists_groups_sites_and_missing_files_and_writes_nothing(config):
     printed = "\n".join(check_study(load_config([config])))
     assert "Groups: Control (19), Patient (20)" in printed
     assert "North" in printed
+    assert "Covariate sex: F" in printed
     assert "Excluded (1): sub-001" in printed
     assert not (config.parent / "results").exists()
+
+
+def test_check_names_the_cause_when_no_scan_can_be_used(config):
+    with pytest.raises(InputError, match=r"^No scan can be used.*no confounds[^\n]*$"):
+        list(check_study(load_config([config], {"denoising": {"strategy": "simple"}})))
 
 
 @pytest.mark.parametrize(
@@ -108,6 +114,7 @@ def test_check_lists_groups_sites_and_missing_files_and_writes_nothing(config):
         ({"evaluation": {"folds": "site"}, "cohort": {"site": None}}, "two or more sites"),
         ({"evaluation": {"folds": "site"}, "cohort": {"site": "diagnosis"}}, "outside any site"),
         ({"results": "out/{x}"}, "wildcard"),
+        ({"results": "."}, "inside the results folder"),
     ],
 )
 def test_an_impossible_study_stops_at_planning(config, overrides, message):

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from neuroshoal.config_file import load_config
 from neuroshoal.errors import InputError
 from neuroshoal.evaluation.model import fit_model
 from neuroshoal.files import read_arrays, read_table, write_arrays
+from neuroshoal.report.person import write_prediction_pages
 from neuroshoal.study.dataset import load_dataset
 from neuroshoal.study.plan import Plan
 from neuroshoal.study.predict import write_predictions
@@ -81,6 +83,40 @@ def test_a_new_site_and_too_much_motion_are_named(model, tmp_path):
     assert "too much motion" in scored.reason[1]
 
 
+def test_scans_find_their_rows_by_path_or_by_a_padded_id(model, tmp_path):
+    paths = [tmp_path / name for name in ("a/rest.npy", "b/rest.npy", "Pitt_0050004_rois.npy")]
+    for path, scan in zip(paths, scans_of(model), strict=False):
+        path.parent.mkdir(exist_ok=True)
+        shutil.copy(scan, path)
+    table = {
+        "participant_id": ["50004", "x", "y", "500"],
+        "file": ["", "b/rest.npy", "a/rest.npy", ""],
+        "mean_fd": [0.3, 0.2, 0.1, 0.4],
+    }
+    pd.DataFrame(table).to_csv(tmp_path / "new.csv", index=False)
+    write_predictions(model, paths, tmp_path / "out", participants=tmp_path / "new.csv")
+    motion = read_table(tmp_path / "out/qc.tsv").set_index("id").mean_fd.to_dict()
+    assert motion == {"a_rest": 0.1, "b_rest": 0.2, "Pitt_0050004_rois": 0.3}
+
+
+def test_a_stored_model_of_format_1_still_gives_its_score(tmp_path):
+    """The model was trained on simulated series of six regions, with every adjustment."""
+    times = np.arange(120)[:, None]
+    series = (
+        np.sin(times * np.arange(1, 7) ** 0.5)
+        + np.sin(times**2 * np.arange(1, 7))
+        + np.cos(times / 3)
+    )
+    np.save(tmp_path / "new.npy", series)
+    (tmp_path / "new.csv").write_text("participant_id,site,age,sex\nnew,North,40,F\n")
+    model = Path(__file__).with_name("model_format_1.npz")
+    scored = write_predictions(
+        model, [tmp_path / "new.npy"], tmp_path, participants=tmp_path / "new.csv"
+    )
+    write_prediction_pages(tmp_path)
+    assert scored.score.item() == pytest.approx(0.1399728, abs=1e-6)
+
+
 def test_what_cannot_be_scored_at_all_stops(model, tmp_path):
     scans = scans_of(model)[:1]
     write_arrays(tmp_path / "newer.npz", read_arrays(model) | {"format_version": 99})
@@ -89,8 +125,9 @@ def test_what_cannot_be_scored_at_all_stops(model, tmp_path):
         ((tmp_path / "newer.npz", scans, tmp_path), "newer format"),
         ((tmp_path / "cut.npz", scans, tmp_path), "not a whole model"),
         ((scans[0], scans, tmp_path), "not a whole model"),
+        ((model, [model, *scans], tmp_path), "second model"),
         ((model, scans * 2, tmp_path), "Several scans"),
-        ((model, scans, model.parent), "study's own tables"),
+        ((model, scans, model.parent), "a folder of its own"),
     ]:
         with pytest.raises(InputError, match=message):
             write_predictions(*arguments)

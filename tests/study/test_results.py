@@ -1,15 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
-from studies import result_tables, run_study, simulated_study
+from sklearn.metrics import f1_score, roc_auc_score
+from studies import result_tables, run_study, simulated_study, write_config
 
 from neuroshoal.atlas.atlas import aal90
 from neuroshoal.cohort.simulated import PLANTED, STRONGER
+from neuroshoal.config_file import load_config
 from neuroshoal.errors import InputError
 from neuroshoal.evaluation.metrics import METRICS
 from neuroshoal.files import read_arrays, read_json, read_table
 from neuroshoal.study import sizing
+from neuroshoal.study.check import check_study
 from neuroshoal.study.verdict import cohort_verdict, predictive_values
 
 PAIR = "Patient_vs_Control"
@@ -108,6 +110,47 @@ def test_a_diagnosis_that_follows_site_is_never_better_than_chance(tmp_path):
     summary = read_json(results / PAIR / "summary.json")
     assert (summary["verdict"], summary["p_value"]) == ("confounded with site", 1)
     assert read_table(results / PAIR / "people.tsv").inconclusive.all()
+
+
+def test_site_folds_without_a_mixed_site_still_reach_the_report(tmp_path):
+    config = simulated_study(tmp_path, evaluation={"folds": "site", "permutations": 2})
+    edit_table(config, lambda table: table.assign(site=table.site + table.diagnosis))
+    run_study(config, report=True)
+    assert "cannot be told apart from site" in (tmp_path / "reports/index.html").read_text()
+
+
+def test_scores_at_a_site_of_one_group_are_inconclusive(tmp_path):
+    config = simulated_study(tmp_path, {"people": 82})
+    clinic = [f"sub-{number:03d}" for number in range(1, 25, 2)]
+    edit_table(
+        config, lambda t: t.assign(site=t.site.mask(t.participant_id.isin(clinic), "Clinic"))
+    )
+    assert "mostly one group: Clinic" in "".join(check_study(load_config([config])))
+    people = read_table(run_study(config) / PAIR / "people.tsv")
+    assert list(people.id[people.reason.str.contains("mostly of one group")]) == clinic
+
+
+def test_an_excluded_scan_leaves_the_export(tmp_path):
+    config = simulated_study(tmp_path, evaluation={"permutations": 0}, export=True)
+    assert list(run_study(config).rglob("sub-001*.tsv"))
+    edit_table(config, lambda table: table[1:])
+    assert not list(run_study(config).rglob("sub-001*.tsv"))
+
+
+def test_a_table_of_two_classes_is_macro_averaged(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(40, 30))).add_prefix("gene")
+    table.assign(diagnosis=np.repeat(["cancer", "normal"], [12, 28])).rename(
+        index="s{}".format
+    ).to_csv(tmp_path / "genes.csv", index_label="sample")
+    evaluation = {"folds": 3, "permutations": 0, "compare": []}
+    config = write_config(
+        tmp_path / "s.yaml", cohort={"features": "genes.csv"}, evaluation=evaluation
+    )
+    folder = run_study(config) / "all_classes"
+    called = read_table(folder / "predictions.tsv")
+    expected = f1_score(called.truth, called.predicted, average="macro")
+    assert read_table(folder / "metrics.tsv").f1.item() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

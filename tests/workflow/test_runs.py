@@ -76,6 +76,9 @@ def test_a_second_study_cannot_replace_the_first_ones_results(tmp_path):
     demo = write_config(tmp_path / "demo.yaml", seed=0)
     printed = command("neuroshoal", "run", demo, "--cores", 1, cwd=tmp_path, succeeds=False)
     assert "its own `results`" in printed
+    options = ["--config", "results=other"]
+    printed = command("neuroshoal", "run", "-c1", demo, *options, cwd=tmp_path, succeeds=False)
+    assert "holds the reports of" in printed
     assert (tmp_path / "results/qc.tsv").read_text() == qc
 
 

@@ -1,4 +1,7 @@
 simulated_table = [plan.simulated / "participants.tsv"] if plan.kind == "demo" else []
+qc_table = plan.results / "qc.tsv"
+if plan.config.report.ids:
+    qc_table = report(qc_table, caption="../report/qc.rst", category="Cohort")
 
 if simulated_table:
 
@@ -38,7 +41,7 @@ rule cohort:
         [plan.batch_file(batch) for batch in plan.batches],
     output:
         matrix=plan.matrix,
-        qc=report(plan.results / "qc.tsv", caption="../report/qc.rst", category="Cohort"),
+        qc=qc_table,
         stamp=plan.stamp("cohort"),
     log:
         logs / "cohort.log",

@@ -83,6 +83,7 @@ class SiteAdjustment(_Adjustment):
                 for rows in gen_batches(len(values), BATCH_ROWS)
             )
             self.offsets_[small] *= _reliability(self.offsets_, sizes, within)[small]
+        self.offsets_[self.sites_ == ""] = 0  # rows with no site named have none in common
         return self
 
     def transform(self, X: ArrayLike, site: ArrayLike | None = None) -> np.ndarray:

@@ -45,9 +45,10 @@ def subgroups(scores: pd.DataFrame, samples: Samples) -> pd.DataFrame:
     for name, values in samples.covariates.items():
         level_of = levels(values).reset_index(drop=True)
         for level, members in level_of.groupby(level_of, observed=True).indices.items():
-            figures = metrics_by(scores[scores.row.isin(members)], samples.y, ["repeat"]).mean()
-            patients = int((samples.y[members] == 1).sum())
-            size = auc_sample_size(figures.auc, patients, len(members) - patients)
+            figures = metrics_by(scores[scores.row.isin(members)], samples, ["repeat"]).mean()
+            is_pair = samples.n_classes == 2 and not samples.macro
+            patients = samples.y[members].sum() if is_pair else np.nan
+            size = auc_sample_size(figures.auc, samples.head_counts(members))
             shown = figures.auc, *wilson(figures.auc, size), figures.recall, figures.specificity
             found.append((name, level, len(members), patients, *shown))
     columns = ["by", "level", "n", "n_patients", "auc", "auc_low", "auc_high"]
@@ -60,9 +61,12 @@ def is_continuous(values: pd.Series) -> bool:
 
 def levels(values: pd.Series) -> pd.Series:
     if is_continuous(values):
-        thirds = pd.qcut(values, 3, duplicates="drop", precision=6)
-        spans = values.groupby(thirds, observed=False).agg(["min", "max"])
-        return thirds.cat.rename_categories([f"{a:.4g} to {b:.4g}" for a, b in spans.to_numpy()])
+        thirds = pd.qcut(values, 3, duplicates="drop").cat.remove_unused_categories()
+        spans = values.groupby(thirds, observed=False).agg(["min", "max"]).to_numpy()
+        digits = next(
+            (n for n in (4, 8) if len({f"{a:.{n}g}" for a, _ in spans}) == len(spans)), 17
+        )
+        return thirds.cat.rename_categories([f"{a:.{digits}g} to {b:.{digits}g}" for a, b in spans])
     if pd.api.types.is_numeric_dtype(values):
-        return values.map("{:g}".format, na_action="ignore")
+        return values.map("{:.10g}".format, na_action="ignore")
     return values

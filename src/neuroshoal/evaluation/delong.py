@@ -28,6 +28,6 @@ def delong(positive: np.ndarray, score: np.ndarray, person: np.ndarray) -> dict[
     if variance > 0 and 0 < auc < 1:
         size = auc * (1 - auc) / variance
     else:
-        size = auc_sample_size(auc, *(len(np.unique(person[s])) for s in (positive, ~positive)))
+        size = auc_sample_size(auc, [len(np.unique(person[s])) for s in (~positive, positive)])
     low, high = wilson(auc, size)
     return {"auc": auc, "auc_error": variance**0.5, "auc_low": low, "auc_high": high}

@@ -35,7 +35,7 @@ def explain(
     """For two classes: each row's score with its interval, and its features' parts in it."""
     classifier, calibration = model.classifier, model.calibration
     assert classifier.columns is not None
-    selected = classifier.reduce(model.adjuster.transform(samples))
+    selected = model.features(samples)
     margins = classifier.svm.margins(selected)
     low, high = calibration.interval(margins).T
     score = calibration.probabilities(margins)[:, 1]

@@ -92,7 +92,7 @@ def _outcome(model: Model, test: Samples, fold: Fold, seconds: float) -> Tables:
 def _headline_details(
     model: Model, train: Samples, test: Samples, fold: Fold, shares: np.ndarray
 ) -> Tables:
-    seen, unseen = (model.classifier.reduce(model.adjuster.transform(s)) for s in (train, test))
+    seen, unseen = model.features(train), model.features(test)
     contrast = Contrast.of(seen, train.y)
     effects = {
         "feature": model.classifier.columns,

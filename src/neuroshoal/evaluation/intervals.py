@@ -37,15 +37,21 @@ def fold_interval(
 def paired_difference(estimate: float, by_fold: np.ndarray, folds: int) -> tuple[float, ...]:
     """The interval and two-sided p-value of the corrected resampled t-test."""
     values = by_fold[~np.isnan(by_fold)]
-    if len(values) < 2:
+    if len(values) < 2 or np.ptp(values) < 1e-12:  # folds that agree exactly give no variance
         return np.nan, np.nan, np.nan
     error, freedom = np.sqrt(overlap_variance(values, folds)), len(values) - 1
     half = stdtrit(freedom, 0.975) * error
-    p_value = 2 * stdtr(freedom, -abs(estimate) / max(error, 1e-12))
+    p_value = 2 * stdtr(freedom, -abs(estimate) / error)
     return max(estimate - half, -1), min(estimate + half, 1), float(p_value)
 
 
-def auc_sample_size(auc: float, patients: int, controls: int) -> float:
-    """The size at which a share has the variance that Hanley and McNeil give this AUC."""
+def auc_sample_size(auc: float, counts: list[int]) -> float:
+    """The size at which a share has the variance that Hanley and McNeil give this AUC.
+
+    `counts` holds the people in each class. A mean over more than two is given their sum.
+    """
+    if len(counts) > 2:
+        return sum(counts)
+    controls, patients = counts
     inflation = 1 + (patients - 1) * (1 - auc) / (2 - auc) + (controls - 1) * auc / (1 + auc)
     return patients * controls / inflation

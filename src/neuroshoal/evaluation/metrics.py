@@ -35,11 +35,11 @@ def confusion(y: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarra
     return np.bincount(y * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, -1)
 
 
-def all_metrics(y: np.ndarray, scores: np.ndarray) -> dict[str, float]:
+def all_metrics(y: np.ndarray, scores: np.ndarray, *, macro: bool = False) -> dict[str, float]:
     """Equations 19 to 22 and their companions. One that these rows cannot give is NaN."""
     counts = confusion(y, scores.argmax(axis=1), scores.shape[1])
     hits, actual, called = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-    positive = positive_classes(len(counts))
+    positive = list(range(len(counts))) if macro else positive_classes(len(counts))
     with np.errstate(invalid="ignore"):
         recall = hits / actual
         # A class that is there but never called has precision 0, as in scikit-learn.

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from neuroshoal.evaluation.adjustment import CovariateAdjustment, SiteAdjustment
 from neuroshoal.evaluation.calibration import Calibration
@@ -93,7 +94,8 @@ class Classifier:
     ) -> "Classifier":
         classifier = cls(np.arange(X.shape[1]), svm)
         if reducer is not None:
-            classifier.reducer = fitted = clone(reducer).fit(X, y)
+            groups = {"groups": person} if has_fit_parameter(reducer, "groups") else {}
+            classifier.reducer = fitted = clone(reducer).fit(X, y, **groups)
             selects = isinstance(fitted, SelectorMixin)
             classifier.columns = fitted.get_support(indices=True) if selects else None
         svm.fit(classifier.reduce(X), y, groups=person)
@@ -111,14 +113,18 @@ class Classifier:
 
 @dataclass
 class Model:
-    """A fitted method. Test rows only ever pass through `margins` and `probabilities`."""
+    """A fitted method. None of its methods learns from the rows that it is given."""
 
     adjuster: Adjuster
     classifier: Classifier
     calibration: Calibration = field(default_factory=Calibration)
 
+    def features(self, samples: Samples) -> np.ndarray:
+        """The adjusted, selected columns that the SVM sees."""
+        return self.classifier.reduce(self.adjuster.transform(samples))
+
     def margins(self, samples: Samples) -> np.ndarray:
-        return self.classifier.margins(self.adjuster.transform(samples))
+        return self.classifier.svm.margins(self.features(samples))
 
     def probabilities(self, samples: Samples) -> np.ndarray:
         """A column a class, for classes taken as equally common."""

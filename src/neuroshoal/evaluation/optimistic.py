@@ -34,7 +34,7 @@ def radius_sweep(recipes: Sequence[Recipe], radii: Sequence[float]) -> list[Reci
 def select_on_everyone(samples: Samples, folds: Folds, seed: int, recipe: Recipe) -> tuple:
     """A row of COLUMNS."""
     model = fit_model(recipe, samples, seed, calibrate=False)
-    selected = replace(samples, X=model.classifier.reduce(model.adjuster.transform(samples)))
+    selected = replace(samples, X=model.features(samples))
     svm_alone = Recipe(recipe.name, grid=recipe.grid)
     margins = np.zeros((len(samples.y), samples.n_classes))
     for fold in draw_folds(samples, folds, 1, seed):

@@ -7,7 +7,7 @@ from neuroshoal.evaluation.folds import Tables
 from neuroshoal.evaluation.intervals import auc_sample_size, fold_interval, paired_difference
 from neuroshoal.evaluation.metrics import METRICS, all_metrics
 from neuroshoal.evaluation.samples import Samples
-from neuroshoal.evaluation.splits import Folds, deal
+from neuroshoal.evaluation.splits import Folds, deal_people
 from neuroshoal.evaluation.stability import stability
 
 LOO_BLOCKS = 10
@@ -17,11 +17,12 @@ def probabilities(scores: pd.DataFrame) -> np.ndarray:
     return scores.filter(regex=r"^p\d+$").to_numpy()
 
 
-def metrics_by(scores: pd.DataFrame, y: np.ndarray, keys: list[str]) -> pd.DataFrame:
+def metrics_by(scores: pd.DataFrame, samples: Samples, keys: list[str]) -> pd.DataFrame:
     """Every metric within each group of score rows."""
-    rows, values = scores.row.to_numpy(), probabilities(scores)
+    y, values = samples.y[scores.row], probabilities(scores)
     groups = scores.groupby(keys).indices
-    return pd.DataFrame([all_metrics(y[rows[at]], values[at]) for at in groups.values()])
+    found = [all_metrics(y[at], values[at], macro=samples.macro) for at in groups.values()]
+    return pd.DataFrame(found, index=list(groups))
 
 
 class Performance:
@@ -31,11 +32,16 @@ class Performance:
         if folds == "loo":
             # One person gives no AUC, so blocks of people stand in for folds.
             count = min(LOO_BLOCKS, *np.bincount(samples.y))
-            blocks = deal(samples.y, samples.person, samples.site, count, np.random.default_rng(0))
+            blocks = deal_people(
+                samples.y, samples.person, samples.site, count, np.random.default_rng(0)
+            )
             scores = scores.assign(fold=blocks[scores.row])
         self.folds = scores.fold.nunique()
-        self.by_fold = metrics_by(scores, samples.y, ["repeat", "fold"])
-        self.estimates = metrics_by(scores, samples.y, ["repeat"]).mean()
+        self.by_fold = metrics_by(scores, samples, ["repeat", "fold"])
+        if isinstance(folds, str):
+            # Their repeats test the same sets again, which is no new evidence.
+            self.by_fold = self.by_fold.groupby(lambda key: key[1]).mean()
+        self.estimates = metrics_by(scores, samples, ["repeat"]).mean()
         if folds != "loo":
             self.estimates["auc"] = self.by_fold.auc.mean()
         self._people = self._sample_sizes(scores, samples)
@@ -55,10 +61,10 @@ class Performance:
         return difference, *paired_difference(difference, by_fold, self.folds)
 
     def _sample_sizes(self, scores: pd.DataFrame, samples: Samples) -> dict[str, float]:
-        counts = [len(np.unique(samples.person[samples.y == k])) for k in range(samples.n_classes)]
+        counts = samples.head_counts()
         everyone = sum(counts)
         sizes: dict[str, float] = dict.fromkeys(METRICS, everyone)
-        if samples.n_classes == 2:
+        if samples.n_classes == 2 and not samples.macro:
             controls, patients = counts
             sizes |= {
                 "recall": patients,
@@ -66,8 +72,11 @@ class Performance:
                 "precision": everyone * probabilities(scores).argmax(axis=1).mean(),
                 "f1": min(everyone, 2 * patients),
                 "balanced_accuracy": 4 * patients * controls / everyone,
-                "auc": auc_sample_size(self.estimates["auc"], patients, controls),
             }
+        # A fold of one class, such as a site of controls, has no part in the AUC.
+        classes = scores.assign(y=samples.y[scores.row]).groupby(["repeat", "fold"]).y
+        ranked = samples.head_counts(scores.row[classes.transform("nunique") > 1].to_numpy())
+        sizes["auc"] = auc_sample_size(self.estimates["auc"], ranked)
         return sizes
 
 

@@ -8,13 +8,17 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Samples:
-    """Rows of features, with class numbers from 0; with two classes, 1 is the patients."""
+    """Rows of features, with class numbers from 0.
+
+    With two classes, 1 is the patients, unless `macro` asks for metrics averaged over both.
+    """
 
     X: np.ndarray
     y: np.ndarray
     person: np.ndarray
     site: np.ndarray
     covariates: pd.DataFrame
+    macro: bool = False
 
     @classmethod
     def of(
@@ -39,6 +43,11 @@ class Samples:
     def n_classes(self) -> int:
         return int(self.y.max()) + 1
 
+    def head_counts(self, rows: np.ndarray | slice = slice(None)) -> list[int]:
+        """How many people of each class these rows hold."""
+        person, y = self.person[rows], self.y[rows]
+        return [len(np.unique(person[y == k])) for k in range(self.n_classes)]
+
     def take(self, rows: np.ndarray) -> "Samples":
         return Samples(
             self.X[rows],
@@ -46,4 +55,5 @@ class Samples:
             self.person[rows],
             self.site[rows],
             self.covariates.iloc[rows],
+            self.macro,
         )

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from neuroshoal.selection.dealing import deal
+
 Folds = int | Literal["site", "loo"]
 
 
@@ -33,14 +35,13 @@ class People(NamedTuple):
         return np.where(self.share_one(y), y[self.first_row], -1)
 
 
-def deal(
+def deal_people(
     y: np.ndarray, person: np.ndarray, site: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Each row's fold: people are dealt out like cards, by class and then by site."""
+    """Each row's fold: people are dealt out by class, and then by site."""
     people = People.of(person)
     shuffled = rng.permutation(len(people.first_row))
-    order = np.lexsort((shuffled, site[people.first_row], people.classes(y)))
-    return (np.argsort(order) % count)[people.of_row]
+    return deal(count, people.classes(y), site[people.first_row], shuffled)[people.of_row]
 
 
 def make_splits(
@@ -53,7 +54,7 @@ def make_splits(
     elif folds == "site":
         fold_of = np.unique(site, return_inverse=True)[1]
     else:
-        fold_of = deal(y, person, site, folds, rng)
+        fold_of = deal_people(y, person, site, folds, rng)
 
     splits = []
     for fold in range(fold_of.max() + 1):
@@ -61,8 +62,11 @@ def make_splits(
         absent = people.of_row[test]
         if folds == "loo":
             # Training would otherwise be short of exactly the tested class, which gives it away.
-            others = np.setdiff1d(y, y[test])
-            absent = np.r_[absent, [rng.choice(people.of_row[y == other]) for other in others]]
+            for other in np.setdiff1d(y, y[test]):
+                local = (y == other) & (site == site[test[0]])
+                absent = np.r_[
+                    absent, rng.choice(people.of_row[local if local.any() else y == other])
+                ]
         splits.append(Split(np.flatnonzero(~np.isin(people.of_row, absent)), test))
     return splits
 
@@ -82,16 +86,20 @@ def shuffle_labels(
 ) -> np.ndarray:
     """Labels under the null: people of one site swap them, and keep one for all of their rows.
 
-    A person whose rows are in several classes (drug and placebo, say) swaps them among those rows.
+    A person whose rows are in several classes (drug and placebo, say) swaps them among those rows,
+    again within a site. One who was scanned at several sites swaps with others from the same ones.
     """
     people = People.of(person)
     classes = people.classes(y)
-    home = site[people.first_row]
-    for name in np.unique(home):
-        swapping = (home == name) & (classes >= 0)
+    names, site_of = np.unique(site, return_inverse=True)
+    visits = np.zeros((len(classes), len(names)), bool)
+    visits[people.of_row, site_of] = True
+    stratum = np.unique(visits, axis=0, return_inverse=True)[1].ravel()
+    for own in np.unique(stratum):
+        swapping = (stratum == own) & (classes >= 0)
         classes[swapping] = rng.permutation(classes[swapping])
     shuffled = classes[people.of_row]
-    for mixed in np.flatnonzero(classes < 0):
-        rows = people.of_row == mixed
+    for mixed, at in zip(*np.nonzero(visits & (classes < 0)[:, None]), strict=True):
+        rows = (people.of_row == mixed) & (site_of == at)
         shuffled[rows] = rng.permutation(y[rows])
     return shuffled

@@ -51,7 +51,7 @@ def _part(study: Study, comparison: Comparison, figures: Figures) -> dict[str, A
     wanted = {
         charts.roc: True,
         charts.calibration: len(comparison.groups) == 2,
-        charts.permutations: len(comparison["permutations"]) > 0,
+        charts.permutations: comparison.summary["tested_auc"] is not None,
         charts.convergence: len(comparison["convergence"]) > 0,
         charts.radius: sweeps["epsilon"].notna().any(),
     }

@@ -54,6 +54,11 @@ def number(value: Any, digits: int = 2, sign: str = "") -> str:
     return f"{value:{sign}z,.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
+def score(value: Any) -> str:
+    """Never rounded to a certainty."""
+    return "< 0.01" if value < 0.005 else "> 0.99" if value >= 0.995 else number(value)
+
+
 def percent(share: Any) -> str:
     if pd.isna(share):
         return MISSING
@@ -109,7 +114,17 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    for function in (number, percent, p_value, listed, counted, shortened, sentence, css_text):
+    for function in (
+        number,
+        score,
+        percent,
+        p_value,
+        listed,
+        counted,
+        shortened,
+        sentence,
+        css_text,
+    ):
         environment.filters[function.__name__] = function
     environment.filters |= {"method_name": method_name, "records": records}
     environment.filters["page_link"] = lambda id: quote(page_name(id))

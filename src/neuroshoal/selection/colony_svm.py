@@ -6,6 +6,8 @@ whatever the number of samples.
 
 import numpy as np
 
+from neuroshoal.selection.dealing import deal
+
 FOLDS = 4  # the paper holds out one sample in four
 PENALTY = 10.0
 
@@ -17,20 +19,13 @@ def accuracies(
 
     `Z` is z-scored, `y` holds class numbers, and `subsets` is a mask of subsets by columns.
     """
-    folds = deal(y, random)
+    folds = deal(FOLDS, y, random.random(len(y)))
     correct = np.empty((len(y), len(subsets)), dtype=bool)
     for fold in np.unique(folds):
         test = folds == fold
         scores = class_scores(Z[~test], y[~test], Z[test], subsets)
         correct[test] = np.unique(y[~test])[scores.argmax(axis=2)] == y[test, None]
     return np.mean([correct[y == label].mean(axis=0) for label in np.unique(y)], axis=0)
-
-
-def deal(y: np.ndarray, random: np.random.RandomState) -> np.ndarray:
-    """Stratified fold numbers, for classes of any size."""
-    folds = np.empty(len(y), dtype=int)
-    folds[np.lexsort((random.random(len(y)), y))] = np.arange(len(y)) % FOLDS
-    return folds
 
 
 def class_scores(

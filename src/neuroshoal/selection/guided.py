@@ -62,7 +62,8 @@ class GuidedNRSFSA(ColumnSelector):
         self.max_features = max_features
         self.n_fish = n_fish
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """`groups` names each row's person, where some have several rows."""
         self._validate_params()
         values, codes = self._validated(X, y)
         rng = generator(self.random_state)
@@ -70,7 +71,9 @@ class GuidedNRSFSA(ColumnSelector):
         pool = pool_of(values, codes, max(POOL, 2 * longest))
         if not len(pool.columns):
             raise InputError("Every feature has the same value in all rows, so none can be chosen.")
-        water = Water(pool, supported_length(values, codes, longest, rng), rng)
+        # A person's other rows would make every longer list look better on held-out ones.
+        rows = slice(None) if groups is None else _one_row_each(groups)
+        water = Water(pool, supported_length(values[rows], codes[rows], longest, rng), rng)
 
         school = [newborn(water) for _ in range(self.n_fish)]
         stale = np.zeros(self.n_fish, dtype=int)
@@ -89,3 +92,8 @@ class GuidedNRSFSA(ColumnSelector):
         self.history_ = np.array(history) / (len(pool.separation) - 1)
         self.n_iter_ = len(history)
         return self
+
+
+def _one_row_each(groups: ArrayLike) -> np.ndarray | slice:
+    first = np.sort(np.unique(groups, return_index=True)[1])
+    return first if len(first) < np.size(groups) else slice(None)  # a slice makes no copy

@@ -4,6 +4,7 @@ from math import ceil
 
 import numpy as np
 
+from neuroshoal.selection.dealing import deal
 from neuroshoal.selection.guided_measure import affinities, grow, pool_of
 
 FOLDS = 5
@@ -17,11 +18,10 @@ def supported_length(X: np.ndarray, y: np.ndarray, longest: int, rng: np.random.
     by them. Dependency on the training rows rises in both cases, and cannot tell them apart.
     """
     sizes = np.bincount(y)
-    if sizes.min() < FOLDS:
+    if len(sizes) < 2 or sizes.min() < FOLDS:
         return longest
     lengths = [ceil(longest / 3), ceil(2 * longest / 3), longest]
-    fold = np.empty(len(y), dtype=int)
-    fold[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % FOLDS
+    fold = deal(FOLDS, y, rng.random(len(y)))
 
     predicted = np.zeros((len(lengths), len(y), len(sizes)))
     for held_out in fold == np.arange(FOLDS)[:, None]:

@@ -7,19 +7,19 @@ from tqdm import tqdm
 
 from neuroshoal.atlas.atlas import load_atlas
 from neuroshoal.cohort.features import load_features
-from neuroshoal.config import Config
+from neuroshoal.config import Config, Selection
 from neuroshoal.connectome.headers import header_problem
 from neuroshoal.errors import InputError
-from neuroshoal.study.comparisons import follows_site, require_enough_people
+from neuroshoal.study.comparisons import follows_site, lopsided_sites, require_enough_people
 from neuroshoal.study.plan import Plan
 from neuroshoal.tables import listed
 
 LISTED = 10
 
 
-def check_study(config: Config) -> Iterator[str]:
+def check_study(config: Config, *, download: bool = False) -> Iterator[str]:
     """Yield the lines to print. Problems that stop the study are raised together, at the end."""
-    plan = Plan(config)
+    plan = Plan(config, download)
     people = plan.roster.people
     found, stops = _read_headers(plan)
     reasons = people.reason.where(people.reason != "", people.id.map(found).fillna(""))
@@ -29,21 +29,28 @@ def check_study(config: Config) -> Iterator[str]:
         yield "Cohort: the simulated demo, as the config names no data"
     yield f"Rows: {len(people)}, of which {len(usable)} go on to quality control"
     yield f"Groups: {_counted(usable.group)}"
+    if plan.roster.control:
+        yield f"Control group: {plan.roster.control}"
+    for name, values in plan.roster.covariates[reasons == ""].items():
+        numeric = pd.api.types.is_numeric_dtype(values)
+        spread = f"{values.min():g} to {values.max():g}" if numeric else _counted(values.dropna())
+        yield f"Covariate {name}: {spread}; {values.isna().sum()} missing"
     if usable.site.nunique() > 1:
         yield f"Sites: {_counted(usable.site)}"
     if plan.kind == "features":
         names = load_features(config.cohort)[1].columns
         yield f"Features ({len(names)}): {listed(names, 5 * LISTED)}"
     yield from _exclusions(people.id[reasons != ""], reasons[reasons != ""])
-    for comparison in plan.comparisons.values():
-        if follows_site(usable[usable.group.isin(comparison.classes)]):
-            yield f"Warning: in {comparison.name}, diagnosis follows site entirely"
+    yield from _warnings(plan, usable)
+    if usable.empty:
+        stops.append(f"No scan can be used. For example: {reasons[plan.candidates.index[0]]}")
+        raise InputError(_distinct(stops))
     try:
         require_enough_people(usable, plan.groups, config)
     except InputError as error:
         stops.append(str(error))
     if stops:
-        raise InputError("\n".join(list(dict.fromkeys(stops))[:LISTED]))
+        raise InputError(_distinct(stops))
     yield from _intentions(plan)
 
 
@@ -74,22 +81,45 @@ def _exclusions(ids: pd.Series, reasons: pd.Series) -> Iterator[str]:
         yield "More rows are excluded for other reasons; a run lists them all in qc.tsv"
 
 
+def _warnings(plan: Plan, usable: pd.DataFrame) -> Iterator[str]:
+    for name, comparison in plan.comparisons.items():
+        people = usable[usable.group.isin(comparison.classes)]
+        if people.group.nunique() < 2:
+            continue
+        if follows_site(people):
+            yield f"Warning: in {name}, diagnosis follows site entirely"
+        elif sites := lopsided_sites(people):
+            yield f"Warning: in {name}, these sites hold mostly one group: {listed(sites)}"
+    if unused := set(plan.config.cohort.names.values()) - set(plan.roster.people.group):
+        yield f"Warning: no row has the code that `cohort.names` gives for {listed(sorted(unused))}"
+    selection = plan.config.selection
+    if selection.method == "guided-nrsfsa" and selection.n_features != Selection().n_features:
+        yield "Warning: guided-nrsfsa chooses its own length, and ignores `selection.n_features`"
+    needed = 20 * len(plan.comparisons) - 1  # for a corrected p of 0.05
+    if plan.config.evaluation.permutations < needed:
+        yield f"Warning: a verdict needs `evaluation.permutations` of at least {needed}"
+
+
 def _intentions(plan: Plan) -> Iterator[str]:
     config, evaluation = plan.config, plan.config.evaluation
-    rivals = [name for name in evaluation.compare if name != config.selection.method]
-    if plan.roster.covariates.columns.empty:
-        rivals = [name for name in rivals if name != "covariates"]
+    headline, *rivals = config.methods(covariates=not plan.roster.covariates.columns.empty)
     unread = sum(not path.exists() for path in plan.measurements.values())
     yield "A run would:"
     if plan.measurements:
         yield f"  read {unread} scans ({len(plan.measurements) - unread} are up to date)"
     yield f"  compare {', '.join(plan.comparisons)}"
-    yield f"  select with {config.selection.method}, beside {', '.join(rivals) or 'no rival'}"
+    yield f"  select with {headline}, beside {', '.join(rivals) or 'no rival'}"
     yield (
         f"  test on {plan.sizing.folds} folds x {evaluation.repeats} repeat(s), "
         f"with up to {evaluation.permutations} permutations"
     )
     yield f"  write {config.results} and {config.reports / 'index.html'}"
+
+
+def _distinct(stops: list[str]) -> str:
+    """One line for each cause, which follows the file's path."""
+    by_cause = {stop.split(": ", 1)[-1]: stop for stop in reversed(stops)}
+    return "\n".join(list(by_cause.values())[::-1][:LISTED])
 
 
 def _counted(values: pd.Series) -> str:

@@ -8,8 +8,10 @@ import pandas as pd
 from neuroshoal.config import Config
 from neuroshoal.errors import InputError
 from neuroshoal.files import file_name
+from neuroshoal.tables import listed
 
 MAX_GROUPS = 20
+LOPSIDED = 0.35
 MIN_TRAINING_PEOPLE = 2  # of each group: calibration splits the training rows again
 
 
@@ -67,7 +69,8 @@ def require_enough_people(people: pd.DataFrame, groups: set[str], config: Config
             problems.append(
                 f"Group `{group}` has {size} usable people, too few for `folds: {folds}`. "
                 f"Each group needs at least {2 * MIN_TRAINING_PEOPLE} people, one for each fold, "
-                "and members outside any site that is held out. Use fewer folds, or drop the group."
+                "and members outside any site that is held out. Use fewer folds, or correct or "
+                f"remove its rows ({listed(members.id, 3)})."
             )
     if problems:
         raise InputError("\n".join(problems))
@@ -76,3 +79,14 @@ def require_enough_people(people: pd.DataFrame, groups: set[str], config: Config
 def follows_site(people: pd.DataFrame) -> bool:
     """Whether no site holds two groups, so that a site effect would look like a diagnosis."""
     return bool((people.groupby("site").group.nunique() == 1).all())
+
+
+def lopsided_sites(people: pd.DataFrame) -> list[str]:
+    """Sites whose share of a group is far from the cohort's.
+
+    Removing such a site's mean removes much of what its people's diagnosis does to them.
+    """
+    shares = pd.crosstab(people.site, people.group, normalize="index")
+    gaps = (shares - people.group.value_counts(normalize=True)).abs().max(axis=1)
+    sizes = people.site.value_counts()[gaps.index]
+    return sorted(set(gaps.index[(gaps > LOPSIDED) & (sizes >= 5)]) - {""})

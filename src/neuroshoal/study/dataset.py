@@ -75,6 +75,7 @@ def load_dataset(plan: Plan, name: str) -> Dataset:
         person=pd.factorize(persons(people))[0],
         site=people.site.to_numpy(str),
         covariates=covariates.reset_index(drop=True),
+        macro=not comparison.is_pair,
     )
     methods = Methods(
         plan.config,

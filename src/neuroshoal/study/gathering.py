@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from neuroshoal.atlas.atlas import load_atlas
+from neuroshoal.atlas.atlas import Atlas, load_atlas
 from neuroshoal.cohort.features import load_features
 from neuroshoal.connectome.export import describe_dataset, export
 from neuroshoal.connectome.measurement import Measurement
-from neuroshoal.connectome.quality import assemble
+from neuroshoal.connectome.quality import Connectomes, assemble
 from neuroshoal.errors import InputError
-from neuroshoal.files import read_arrays, write_arrays, write_json, write_table
+from neuroshoal.files import read_arrays, read_json, write_arrays, write_json, write_table
 from neuroshoal.study.comparisons import require_enough_people
 from neuroshoal.study.housekeeping import remove_stamps
 from neuroshoal.study.plan import Plan
@@ -58,14 +58,22 @@ def _connectomes(plan: Plan) -> tuple[pd.DataFrame, np.ndarray]:
     conventions = {"side": cohort.conventions.side, "fisher": cohort.conventions.fisher}
     write_json(plan.results / "quality.json", cohort.summary | {"conventions": conventions})
     write_table(plan.results / "regions.tsv", atlas.regions)
+    _export(plan, cohort, measurements, atlas)
+    return cohort.qc, cohort.edges
+
+
+def _export(plan: Plan, cohort: Connectomes, measurements: _Stored, atlas: Atlas) -> None:
+    """Replace the earlier export, whose scans may since have been excluded."""
+    folder, record = plan.results / "derivatives", plan.work / "exported.json"
+    for name in read_json(record) if record.exists() else []:
+        (folder / name).unlink(missing_ok=True)
+    written = []
     if plan.config.export:
-        folder = plan.results / "derivatives"
         describe_dataset(folder)
         for id_ in cohort.ids:
-            export(
-                folder, plan.roster.scans[id_], cohort.conventions.settle(measurements[id_]), atlas
-            )
-    return cohort.qc, cohort.edges
+            measurement = cohort.conventions.settle(measurements[id_])
+            written += export(folder, plan.roster.scans[id_], measurement, atlas)
+    write_json(record, [path.relative_to(folder) for path in written])
 
 
 def _features(plan: Plan) -> tuple[pd.DataFrame, np.ndarray]:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from neuroshoal.config_file import load_config
 from neuroshoal.errors import InputError
-from neuroshoal.files import read_json, write_json
+from neuroshoal.files import digest, read_json, write_json
 from neuroshoal.study.plan import Plan
 
+OWNER = "owner.json"
 _DIGEST = "[0-9a-f]" * 16
 
 
@@ -22,18 +23,21 @@ def claim_results(plan: Plan, config_file: Path) -> None:
     except (BlockingIOError, PermissionError):
         raise InputError(f"Another run is writing to {plan.config.results}. Wait for it.") from None
 
-    cohort, record = plan.config.cohort, plan.work / "owner.json"
-    data = cohort.scans or cohort.features or cohort.cardiac
-    owner = {"config": str(config_file), "data": data and str(data)}
-    if record.exists():
-        last = read_json(record)
-        is_other = last["config"] != owner["config"] and last["data"] not in (None, owner["data"])
-        if is_other and _still_owns(Path(last["config"]), plan):
+    cohort = plan.config.cohort
+    source = cohort.scans or cohort.features or cohort.cardiac
+    study = source and digest(source, cohort.participants, cohort.diagnosis)
+    owner = {"config": str(config_file.resolve()), "study": study}
+    records = {"results": plan.work, "reports": plan.stamp("report").parent}
+    for option, folder in records.items():
+        last = read_json(folder / OWNER) if (folder / OWNER).exists() else owner
+        is_other = last["config"] != owner["config"] and last["study"] not in (None, study)
+        if is_other and _still_owns(Path(str(last["config"])), option, plan):
             raise InputError(
-                f"{plan.config.results} holds the results of {last['config']}, which this run "
-                f"would replace. Give {config_file} its own `results` and `reports` folders."
+                f"{getattr(plan.config, option)} holds the {option} of {last['config']}. "
+                f"Give {config_file} its own `results` and `reports` folders."
             )
-    write_json(record, owner)
+    for folder in records.values():
+        write_json(folder / OWNER, owner)
 
 
 def remove_stamps(plan: Plan, stage: str) -> None:
@@ -57,9 +61,9 @@ def prune_work(plan: Plan) -> None:
             folder.rmdir()
 
 
-def _still_owns(config_file: Path, plan: Plan) -> bool:
+def _still_owns(config_file: Path, option: str, plan: Plan) -> bool:
     """Whether that config still points here; in a copied study folder it does not."""
     try:
-        return load_config([config_file]).results.resolve() == plan.results.resolve()
-    except InputError:
+        return getattr(load_config([config_file]), option).samefile(getattr(plan, option))
+    except (InputError, OSError):
         return False

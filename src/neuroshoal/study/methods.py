@@ -50,8 +50,7 @@ class Methods:
         self, config: Config, *, edges: bool, sites: bool, covariates: tuple[str, ...]
     ) -> None:
         self.config, self.edges, self.sites, self.covariates = config, edges, sites, covariates
-        names = dict.fromkeys([config.selection.method, *config.evaluation.compare])
-        self.recipes = [self.recipe(name) for name in names if name != "covariates" or covariates]
+        self.recipes = [self.recipe(name) for name in config.methods(covariates=bool(covariates))]
         self.headline = self.recipes[0]
 
     def recipe(self, name: str) -> Recipe:

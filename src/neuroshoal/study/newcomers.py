@@ -1,5 +1,6 @@
 """The site, motion and covariates of scans that are to be scored."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from neuroshoal.cohort.groups import label_key
 from neuroshoal.cohort.participants import bare, not_a_number
+from neuroshoal.cohort.roster import Scan
 from neuroshoal.errors import InputError
 from neuroshoal.study.saved_model import SavedModel
 from neuroshoal.tables import column_advice, find_column, listed, read_user_table, to_numbers
@@ -20,14 +22,15 @@ class Newcomers(NamedTuple):
 
 
 def describe_newcomers(
-    saved: SavedModel, ids: list[str], site: str | None, participants: Path | None
+    saved: SavedModel, scans: list[Scan], site: str | None, participants: Path | None
 ) -> Newcomers:
     """From `--site`, and from a table with the training table's column names."""
     cohort, encoder = saved.config.cohort, saved.model.adjuster.encoder
+    ids = [scan.id for scan in scans]
     needed = list(dict.fromkeys(encoder.names_.tolist()))
     if needed and not participants:
         raise InputError(f"This model adjusts for {listed(needed)}. Give them with --participants.")
-    table = _rows_of(ids, participants, cohort.id) if participants else pd.DataFrame(index=ids)
+    table = _rows_of(scans, participants, cohort.id) if participants else pd.DataFrame(index=ids)
     source = participants or Path()
 
     def cells(name: str | None, *, required: bool = False) -> np.ndarray:
@@ -54,28 +57,41 @@ def describe_newcomers(
             raise InputError(f"{source}: `{name}` holds {listed(unknown)}, not {listed(levels)}.")
         covariates[name] = np.array([cell if cell in levels else np.nan for cell in labels], object)
     sites = [
-        _spelt_as(cell or site or "", saved.description["sites"]) for cell in cells(cohort.site)
+        _spelt_as(cell or site or "", saved.description["sites"])
+        for cell in cells(cohort.site or "site")
     ]
     return Newcomers(
-        np.array(sites), numbers(cohort.motion), pd.DataFrame(covariates, range(len(ids)))
+        np.array(sites),
+        numbers(cohort.motion or "mean_fd"),
+        pd.DataFrame(covariates, range(len(ids))),
     )
 
 
-def _rows_of(ids: list[str], participants: Path, id_column: str) -> pd.DataFrame:
-    """For each scan, the row with the longest id that stands whole in the file's name."""
+def _rows_of(scans: list[Scan], participants: Path, id_column: str) -> pd.DataFrame:
+    """For each scan, the row that names its file, or else whose id stands whole in its name."""
     table = read_user_table(participants, [id_column])
     if (column := find_column(table, id_column, "participant_id", "id")) is None:
         advice = column_advice(table, id_column)
         raise InputError(f"{participants} has no column `{id_column}`. {advice}")
-    rows = []
-    for scan in ids:
-        fits = table[column].map(
-            lambda own, scan=scan: len(own) * (f"_{bare(own)}_" in f"_{bare(scan)}_")
-        )
-        if not fits.any() or (fits == fits.max()).sum() > 1:
-            raise InputError(f"{participants} needs exactly one row whose id is in `{scan}`.")
-        rows.append(fits.idxmax())
+    ids, rows = table[column], []
+    for scan in scans:
+        parts = scan.runs[0].path.absolute().parts
+        endings = [str(Path(*parts[start:])) for start in range(len(parts))]
+        ways = [table.isin([ending]).any(axis=1) for ending in endings]
+        for spelt in (bare, _without_leading_zeros):
+            ways.append(ids.str.len() * [f"_{spelt(own)}_" in f"_{spelt(scan.id)}_" for own in ids])
+        fits: list[int] = next((list(w[w == w.max()].index) for w in ways if w.any()), [])
+        if len(fits) != 1:
+            raise InputError(
+                f"{participants} has {len(fits)} rows for {scan.id}. Exactly one must hold the "
+                f"file's path, or have a `{column}` that stands in the file's name."
+            )
+        rows.append(fits[0])
     return table.loc[rows]
+
+
+def _without_leading_zeros(name: str) -> str:
+    return re.sub(r"(?<!\d)0+(?=\d)", "", bare(name))
 
 
 def _spelt_as(label: str, known: list[str]) -> str:

@@ -1,18 +1,20 @@
 """One comparison's result tables, from its folds and permutations."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from neuroshoal.config import Config
+from neuroshoal.evaluation.adjustment import SiteAdjustment
 from neuroshoal.evaluation.breakdown import calibration_bins, roc_curves, subgroups
 from neuroshoal.evaluation.explanation import EXPLANATION
 from neuroshoal.evaluation.folds import Tables
 from neuroshoal.evaluation.metrics import confusion
 from neuroshoal.evaluation.performance import compare, probabilities
 from neuroshoal.evaluation.permutation import share_reaching
-from neuroshoal.study.comparisons import follows_site
+from neuroshoal.study.comparisons import follows_site, lopsided_sites
 from neuroshoal.study.dataset import Dataset
 from neuroshoal.study.verdict import cohort_verdict, predictive_values, with_calls
 
@@ -58,11 +60,15 @@ class Outcome:
             tables |= self._personal_tables()
         return tables
 
+    @cached_property
     def summary(self) -> dict[str, Any]:
         dataset, methods, best = self.dataset, self.dataset.methods, self.metrics.iloc[0]
         y, is_pair, tested = dataset.samples.y, dataset.comparison.is_pair, len(self.runs) > 0
         rival = self.differences[self.differences.method == "covariates"]
+        # By chance the rival can be far below 0.5, and beating that would mean nothing.
+        beats_covariates = (rival.auc_difference_low > 0).all() and best.auc_low > 0.5
         adjustment = list(methods.adjustment(methods.headline.name))
+        removes_sites = any(isinstance(step, SiteAdjustment) for step in methods.headline.steps)
         called = probabilities(self.first).argmax(axis=1)
         prevalence = self.config.report.prevalence
         return {
@@ -74,13 +80,14 @@ class Outcome:
             "total_features": len(dataset.features),
             "value_units": self._units(adjustment),
             "adjustment": adjustment,
+            "lopsided_sites": lopsided_sites(dataset.people) if removes_sites else [],
             "verdict": self.verdict,
             "p_value": self.p_value,
             "p_holm": self.p_holm,
             "permutations_run": len(self.runs.iloc[1:]),
             "stopped_early": len(self.runs.iloc[1:]) < self.config.evaluation.permutations,
             "tested_auc": self.runs.auc.iloc[0] if tested else None,
-            "covariates_as_good": None if rival.empty else not rival.auc_difference_low.item() > 0,
+            "covariates_as_good": None if rival.empty else not beats_covariates,
             "covariates": list(dataset.samples.covariates.columns),
             "confusion": confusion(y, called, len(self.classes)).tolist(),
             "predictive_values": (
@@ -111,9 +118,8 @@ class Outcome:
 
     def _personal_tables(self) -> Tables:
         people = self.folds["people"].sort_values("row")
-        people = with_calls(
-            people.assign(**self._identities(people.row)), self.classes, self.verdict
-        )
+        people = with_calls(people, self.dataset.samples.site[people.row], self.summary)
+        people = people.assign(**self._identities(people.row))
         parts = self.folds["explanations"].sort_values("row", kind="stable")
         parts = parts.assign(
             **self._identities(parts.row), feature=self.dataset.features[parts.feature]

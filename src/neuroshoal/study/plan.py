@@ -12,7 +12,6 @@ from functools import cached_property
 from math import ceil
 from pathlib import Path
 
-from neuroshoal import __version__
 from neuroshoal.cohort.abide import fetch_abide
 from neuroshoal.cohort.loading import load_roster
 from neuroshoal.cohort.roster import Scan
@@ -28,10 +27,12 @@ BATCH_SCANS = 2000
 
 
 class Plan:
-    def __init__(self, config: Config) -> None:
+    """A study's roster, comparisons and files. `download` lets it fetch a public cohort."""
+
+    def __init__(self, config: Config, download: bool = False) -> None:
         if config.cohort.fetch:
             downloads = Path(os.environ.get("NILEARN_DATA", "~/nilearn_data")).expanduser()
-            cohort = fetch_abide(config.cohort, downloads.absolute())
+            cohort = fetch_abide(config.cohort, downloads.absolute(), download=download)
             config = config.model_copy(update={"cohort": cohort})
         self.config = config
         self.kind = config.cohort.kind
@@ -47,6 +48,7 @@ class Plan:
             self.roster = simulated_roster(self.simulated)
         else:
             self.roster = load_roster(config.cohort)
+        self._require_inputs_elsewhere()
         self.candidates = self.roster.people[self.roster.people.reason == ""]
         self.comparisons = {
             comparison.name: comparison
@@ -55,6 +57,18 @@ class Plan:
         self.groups = set(self.candidates.group)
         require_enough_people(self.candidates, self.groups, config)
         self.sizing = Sizing(config, self.candidates)
+
+    def _require_inputs_elsewhere(self) -> None:
+        """Result files have common names, such as `groups.tsv`, and must replace no input."""
+        cohort, results = self.config.cohort, self.results.resolve()
+        inputs = [cohort.participants, cohort.features, *dict(self.config.atlas).values()]
+        inputs += [scan.runs[0].path for scan in list(self.roster.scans.values())[:1]]
+        for path in (path.resolve() for path in inputs if path):
+            if path.is_relative_to(results) and not path.is_relative_to(results / "simulated"):
+                raise InputError(
+                    f"The input {path} lies inside the results folder, where a run could replace "
+                    "it. Set `results` to a folder of its own."
+                )
 
     @cached_property
     def _states(self) -> dict[str, list[tuple]]:
@@ -68,7 +82,11 @@ class Plan:
         config = self.config
         atlas = [_file_state(path) for _, path in config.atlas if path]
         settings = digest(
-            __version__, atlas, config.denoising, config.cohort.tr, config.cohort.regions_in
+            _code_state("atlas", "connectome", "cardiac"),
+            atlas,
+            config.denoising,
+            config.cohort.tr,
+            config.cohort.regions_in,
         )
         folder = self.work / "scans"
         return {
@@ -94,7 +112,7 @@ class Plan:
         """Each stage's digest."""
         config, roster, evaluation = self.config, self.roster, self.config.evaluation
         cohort = digest(
-            __version__,
+            _code_state(""),
             roster.people.to_csv(),
             roster.covariates.to_csv(),
             roster.control,
@@ -115,7 +133,8 @@ class Plan:
 
     def stamp(self, stage: str) -> Path:
         """A file whose name says which inputs a stage's fixed-name results came from."""
-        return self.work / stage / f"{self.keys[stage]}.done"
+        folder = self.reports / ".work" if stage == "report" else self.work / stage
+        return folder / f"{self.keys[stage]}.done"
 
     def batch_file(self, batch: str) -> Path:
         return self.work / "scans" / f"{batch}.done"
@@ -144,6 +163,13 @@ def _files_read(scan: Scan) -> list[Path]:
         if run.confounds:
             files.append(run.confounds.with_suffix(".json"))
     return files
+
+
+def _code_state(*packages: str) -> str:
+    """Of the source itself, since a `git pull` can change results without a new version."""
+    root = Path(__file__).parents[1]
+    paths = sorted(path for package in packages for path in (root / package).rglob("*.py"))
+    return digest([path.read_text(encoding="utf-8") for path in paths])
 
 
 def _file_state(path: Path) -> tuple:

@@ -97,7 +97,7 @@ class SavedModel:
             arrays |= {f"reference.{key}": value for key, value in vars(self.reference).items()}
         else:
             arrays["names"] = self.names
-        write_arrays(path, arrays)
+        write_arrays(path, arrays, compressed=True)
 
     @classmethod
     def load(cls, path: Path) -> "SavedModel":

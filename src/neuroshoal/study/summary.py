@@ -53,15 +53,17 @@ def _write_comparison(plan: Plan, outcome: Outcome, threads: int) -> None:
     model = fit_model(dataset.methods.headline, samples, plan.config.seed)
     columns = model.classifier.columns
     assert columns is not None
-    selected = model.classifier.reduce(model.adjuster.transform(samples))
+    selected = model.features(samples)
 
     tables = outcome.tables() | finding_tables(dataset, columns, selected, outcome.folds["effects"])
     tables["optimistic"] = _paper_protocol(plan, dataset, threads)
+    for path in [folder / "calibration.tsv", *folder.glob("cardiac_*.tsv")]:
+        path.unlink(missing_ok=True)  # not every study writes these
     for name, table in tables.items():
         write_table(folder / f"{name}.tsv", table)
     if plan.kind == "cardiac":
         write_cardiac_comparison(dataset, plan.config, folder, threads)
-    summary = outcome.summary() | {"epsilon": getattr(model.classifier.reducer, "epsilon_", None)}
+    summary = outcome.summary | {"epsilon": getattr(model.classifier.reducer, "epsilon_", None)}
     write_json(folder / "summary.json", summary)
 
     description = summary | {

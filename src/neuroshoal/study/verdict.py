@@ -1,5 +1,8 @@
 """What the figures allow one to say, of a cohort and of a person."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +14,9 @@ NOT_TESTED = "not tested"
 CONFOUNDED = "confounded with site"
 
 UNDECIDED = (0.4, 0.6)
+_LOPSIDED = (
+    "This site's people are mostly of one group, so correcting for the site distorts their scores."
+)
 _MODEL_DOUBTS = {
     NOT_BETTER: "The model did not beat chance in its own cohort.",
     NOT_TESTED: "The model has not been shown to beat chance: too few permutations were run.",
@@ -31,12 +37,14 @@ def cohort_verdict(runs: pd.DataFrame, p_holm: float | None, confounded: bool) -
     return NOT_TESTED if observed > max(0.5, runs.auc.iloc[1:].max()) else NOT_BETTER
 
 
-def with_calls(scores: pd.DataFrame, classes: list[str], verdict: str) -> pd.DataFrame:
+def with_calls(scores: pd.DataFrame, sites: np.ndarray, summary: Mapping[str, Any]) -> pd.DataFrame:
     """Add `predicted`, `inconclusive` and its `reason` to scores with intervals."""
+    classes = summary["classes"]
     undecided = scores.score.between(*UNDECIDED)
     undecided |= (scores.score_low < 0.5) & (scores.score_high > 0.5)
     close = np.where(undecided, "The score is too close to 0.5 to favour either group.", "")
-    reason = pd.Series(_MODEL_DOUBTS.get(verdict, close), index=scores.index)
+    doubt = np.where(np.isin(sites, summary["lopsided_sites"]), _LOPSIDED, close)
+    reason = pd.Series(_MODEL_DOUBTS.get(summary["verdict"], doubt), index=scores.index)
     predicted = np.where(scores.score > 0.5, classes[1], classes[0])
     return scores.assign(predicted=predicted, inconclusive=reason != "", reason=reason)
 
