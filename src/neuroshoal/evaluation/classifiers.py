@@ -16,18 +16,14 @@ from neuroshoal.evaluation.svm import balancing_weights
 NEIGHBOURS = 5
 
 
-def selected_values(model: Model, samples: Samples) -> np.ndarray:
-    return model.classifier.reduce(model.adjuster.transform(samples))
-
-
 def classify(model: Model, train: Samples, test: Samples, seed: int) -> dict[str, np.ndarray]:
     """Each classifier's probabilities for the test rows, with classes taken as equally common.
 
     `model` was fitted on `train`; its own SVM is the `rbf-svm`.
     """
     scaler, y = StandardScaler(), train.y
-    seen = scaler.fit_transform(selected_values(model, train))
-    unseen = scaler.transform(selected_values(model, test))
+    seen = scaler.fit_transform(model.features(train))
+    unseen = scaler.transform(model.features(test))
     weights = len(y) * balancing_weights(y)
     splits = inner_splits(y, train.person, CALIBRATION_FOLDS, np.random.default_rng(seed))
 

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from neuroshoal.config import Config
 from neuroshoal.evaluation.breakdown import roc_curves
-from neuroshoal.evaluation.classifiers import classify, selected_values
+from neuroshoal.evaluation.classifiers import classify
 from neuroshoal.evaluation.delong import delong
 from neuroshoal.evaluation.folds import Fold, Tables, draw_folds, joined
 from neuroshoal.evaluation.metrics import positive_classes
@@ -57,7 +57,7 @@ def _run_fold(views: dict[str, Samples], recipe: Recipe, fold: Fold) -> Tables:
     for view, samples in views.items():
         train, test = samples.take(fold.split.train), samples.take(fold.split.test)
         model = fit_model(recipe, train, fold.seed)
-        kept = selected_values(model, test).shape[1]
+        kept = model.features(test).shape[1]
         for classifier, values in classify(model, train, test, fold.seed).items():
             scores = pd.DataFrame(values).add_prefix("p")
             found.append(scores.assign(view=view, method=classifier, n_features=kept))
@@ -99,6 +99,6 @@ def _curves(scores: pd.DataFrame, samples: Samples, classes: tuple[str, ...]) ->
 def _tsne(recipe: Recipe, seed: int, samples: Samples) -> pd.DataFrame:
     """A map of the features selected on everyone, which flatters their separation."""
     model = fit_model(recipe, samples, seed, calibrate=False)
-    Z = StandardScaler().fit_transform(selected_values(model, samples))
+    Z = StandardScaler().fit_transform(model.features(samples))
     tsne = TSNE(perplexity=min(30, (len(Z) - 1) / 3), init="random", random_state=seed)
     return pd.DataFrame(tsne.fit_transform(Z), columns=["x", "y"]).assign(n_features=Z.shape[1])
