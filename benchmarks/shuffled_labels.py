@@ -76,6 +76,7 @@ def main():
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=40)
+    parser.add_argument("--only", default="", help="the designs whose name holds this text")
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
     X, _, site, _ = real_data.abide(args.folder)
@@ -84,6 +85,8 @@ def main():
     print("| Design | Mean AUC (SE) | Balanced accuracy | Intervals above 0.5 | p ≤ 0.05 |")
     print("|---" * 5 + "|")
     for name, design in DESIGNS.items():
+        if args.only not in name:
+            continue
         work = partial(one_run, X, site, design)
         runs = pd.DataFrame(in_order(work, range(args.runs), args.jobs, name))
         significant = (runs.p_value <= 0.05).sum() if design.permutations else ""

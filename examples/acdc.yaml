@@ -4,7 +4,5 @@
 cohort:
   cardiac: acdc
   covariates: [Height, Weight]
-selection:
-  method: relieff-aco
 evaluation:
-  compare: [guided-nrsfsa, mrmr, all, covariates]
+  compare: [relieff-aco, mrmr, all, covariates]
