@@ -50,6 +50,6 @@ def write_pages(plan: Plan, threads: int) -> None:
     from neuroshoal.report.person import write_person_pages
 
     remove_stamps(plan, "report")
-    write_person_pages(plan.results, plan.reports)
+    write_person_pages(plan.results, plan.reports, threads)
     write_report(plan.results, plan.reports)
     write_text(plan.stamp("report"), "")

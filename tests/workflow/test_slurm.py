@@ -1,5 +1,6 @@
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from studies import command, result_tables, run_study, simulated_study
@@ -13,6 +14,8 @@ def slurm(shared):
     subprocess.run([script, "start"], check=True)
     yield
     subprocess.run([script, "stop"], check=True)
+    # With the stopped cluster's config left, every later start of Snakemake waits 10 s for it.
+    Path("/etc/slurm/slurm.conf").unlink()
 
 
 @pytest.mark.usefixtures("slurm")

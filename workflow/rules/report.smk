@@ -8,7 +8,7 @@ rule report:
         logs / "report.log",
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: 8
     resources:
         **plan.sizing.requests("report"),
     script:

@@ -1,12 +1,14 @@
 """A page a person: members of the cohort, and new scans that `predict` has scored."""
 
-from collections.abc import Iterator
+from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from neuroshoal.evaluation.parallel import in_order
 from neuroshoal.files import read_json, read_table, write_text
 from neuroshoal.report.brain import glass_brain
 from neuroshoal.report.connections import Regions
@@ -14,6 +16,7 @@ from neuroshoal.report.rendering import page_name, records, render, shortened
 from neuroshoal.report.results import MAX_LISTED, Study
 
 DRAWN_EDGES = 10
+PAGES_A_PART = 250
 # Tells our pages from other files that a user keeps in the folder.
 _SIGNATURE = b'<meta name="generator" content="neuroshoal '
 
@@ -52,7 +55,7 @@ class Scores:
         }
 
 
-def write_person_pages(results: Path, reports: Path) -> None:
+def write_person_pages(results: Path, reports: Path, jobs: int = 1) -> None:
     """Write `reports/subjects/<id>.html` for everyone included, in place of earlier pages.
 
     A study without connectomes, or with `report.ids: false`, is left with none.
@@ -60,9 +63,11 @@ def write_person_pages(results: Path, reports: Path) -> None:
     folder, study = reports / "subjects", Study(results)
     written = set()
     if study.has_brain and study.shows_ids:
-        for name, page in _member_pages(study):
-            write_text(folder / name, page)
-            written.add(name)
+        ids = study.included["id"]
+        written = set(map(page_name, ids))
+        # Each part reads the tables anew, so there are few: enough to show progress.
+        parts = np.array_split(ids.to_numpy(), min(ceil(len(ids) / PAGES_A_PART), 4 * jobs))
+        list(in_order(partial(_write_member_pages, results, folder), parts, jobs, "pages"))
     for path in folder.glob("*.html"):
         if path.name not in written and _is_ours(path):
             path.unlink()
@@ -81,7 +86,8 @@ def write_prediction_pages(folder: Path) -> None:
         write_text(folder / page_name(id_), page)
 
 
-def _member_pages(study: Study) -> Iterator[tuple[str, str]]:
+def _write_member_pages(results: Path, folder: Path, ids: np.ndarray) -> None:
+    study = Study(results)
     models = [
         Scores(
             pair.summary | {"metrics": pair.headline},
@@ -91,10 +97,10 @@ def _member_pages(study: Study) -> Iterator[tuple[str, str]]:
         )
         for pair in study.comparisons
     ]
-    for scan in records(study.included):
+    for scan in records(study.included[study.included["id"].isin(ids)]):
         own = [scores for scores in models if scan["id"] in scores.people]
         page = _page(scan, own, simulated=study.about["simulated"], member=True)
-        yield page_name(scan["id"]), page
+        write_text(folder / page_name(scan["id"]), page)
 
 
 def _page(scan: dict[str, Any], models: list[Scores], *, simulated: bool, member: bool) -> str:

@@ -1,20 +1,20 @@
 """The jobs that read scans. Each scan's result is kept, so that it is read only once."""
 
 import logging
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
-from tqdm import tqdm
-
-from neuroshoal.atlas.atlas import Atlas, load_atlas
+from neuroshoal.atlas.atlas import load_atlas
 from neuroshoal.cohort.roster import Scan
 from neuroshoal.cohort.simulated import write_simulated_cohort
 from neuroshoal.config import Config
 from neuroshoal.connectome.measurement import measure
 from neuroshoal.errors import InputError, ScanError
+from neuroshoal.evaluation.parallel import in_order
 from neuroshoal.files import write_arrays, write_text
 from neuroshoal.study.plan import Plan
+
+MAX_CHUNK = 50
 
 logger = logging.getLogger(__name__)
 
@@ -29,20 +29,20 @@ def measure_batch(plan: Plan, threads: int, batch: str) -> None:
     scans = plan.batches[batch]
     missing = [scan for scan in scans if not plan.measurements[scan.id].exists()]
     logger.info("Reading %d scans; %d are up to date", len(missing), len(scans) - len(missing))
-    arrays_of: Callable[[Scan], dict] = _textures
-    if plan.has_edges:
-        arrays_of = partial(_series, load_atlas(plan.config.atlas), plan.config)
-
-    def keep(scan: Scan) -> None:
-        write_arrays(plan.measurements[scan.id], arrays_of(scan))
-
-    with ThreadPoolExecutor(threads) as pool:
-        list(tqdm(pool.map(keep, missing), "scans", len(missing), delay=5, mininterval=5))
+    # Enough scans to outweigh loading the atlas, and enough chunks to keep every worker busy.
+    size = min(MAX_CHUNK, len(missing) // (4 * threads) + 1)
+    work = [(scan, plan.measurements[scan.id]) for scan in missing]
+    chunks = [work[start : start + size] for start in range(0, len(work), size)]
+    list(
+        in_order(partial(_measure_chunk, plan.config), chunks, threads, f"scans, {size} at a time")
+    )
     write_text(plan.batch_file(batch), "")
 
 
-def _series(atlas: Atlas, config: Config, scan: Scan) -> dict:
-    return measure(scan, atlas, config).to_arrays()
+def _measure_chunk(config: Config, chunk: list[tuple[Scan, Path]]) -> None:
+    atlas = None if config.cohort.cardiac else load_atlas(config.atlas)
+    for scan, path in chunk:
+        write_arrays(path, measure(scan, atlas, config).to_arrays() if atlas else _textures(scan))
 
 
 def _textures(scan: Scan) -> dict:

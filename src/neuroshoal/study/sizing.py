@@ -56,7 +56,7 @@ class Sizing:
         return {
             "mem_mb": lambda wildcards, threads, attempt: (
                 attempt * PROCESS_MB * (2 + threads)
-                if stage == "scans"
+                if stage in ("scans", "report")
                 else self.memory(threads, attempt)
             ),
             "runtime": lambda wildcards, attempt: ceil(attempt * minutes),
