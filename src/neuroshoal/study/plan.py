@@ -23,7 +23,7 @@ from neuroshoal.study.comparisons import comparisons, require_enough_people
 from neuroshoal.study.sizing import Sizing
 
 BATCH_BYTES = 20e9
-BATCH_SCANS = 2000
+BATCH_SCANS = 10_000
 
 
 class Plan:
