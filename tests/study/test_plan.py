@@ -35,7 +35,6 @@ def names(config, **overrides):
         ({"quality": {"min_volumes": 60}}, {"scans"}),
         ({"cohort": {"tr": 2}}, set()),
     ],
-    ids=str,
 )
 def test_an_option_renames_exactly_the_work_that_it_affects(config, overrides, kept):
     before, after = names(config), names(config, **overrides)

@@ -80,6 +80,10 @@ def listed(items: Any) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def covariate_names(columns: list[str]) -> str:
+    return listed("head motion" if name.endswith("mean_fd") else name for name in columns)
+
+
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
@@ -127,6 +131,7 @@ def _environment() -> Environment:
     ):
         environment.filters[function.__name__] = function
     environment.filters |= {"method_name": method_name, "records": records}
+    environment.filters["covariate_names"] = covariate_names
     environment.filters["page_link"] = lambda id: quote(page_name(id))
     environment.filters["xy"] = lambda point: f"{point[0]:.1f} {point[1]:.1f}"
     environment.tests["known"] = pd.notna
