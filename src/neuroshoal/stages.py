@@ -33,6 +33,7 @@ def run_stage(
     logging.basicConfig(filename=log, filemode="w", format="%(asctime)s %(message)s")
     logging.getLogger("neuroshoal").setLevel(logging.INFO)
     logging.captureWarnings(True)
+    logging.raiseExceptions = False  # on a full disk, the stage's own message is enough
     started = time.perf_counter()
     try:
         resolve_name(STAGES[rule])(Plan(Config.model_validate(config)), threads, **wildcards)
