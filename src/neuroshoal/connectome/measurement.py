@@ -93,11 +93,10 @@ class Measurement:
         return cls(**own, in_rows=cls.from_arrays(other) if other else None)
 
 
-def measure(scan: Scan, atlas: Atlas, config: Config, regions_in: str = "auto") -> Measurement:
+def measure(scan: Scan, atlas: Atlas, config: Config) -> Measurement:
     """Read, denoise and correlate a scan. One that cannot be used comes back with a `reason`."""
-    side = config.cohort.regions_in if regions_in == "auto" else regions_in
     try:
-        runs = [_measure_run(run, atlas, config, side) for run in scan.runs]
+        runs = [_measure_run(run, atlas, config) for run in scan.runs]
         return _joined(runs)
     except ScanError as error:
         return Measurement(reason=str(error))
@@ -123,7 +122,7 @@ def open_run(run: Run, atlas: Atlas, config: Config) -> tuple[Any, Recipe]:
     return image, recipe_for(run, config, image)
 
 
-def _measure_run(run: Run, atlas: Atlas, config: Config, regions_in: str) -> Measurement:
+def _measure_run(run: Run, atlas: Atlas, config: Config) -> Measurement:
     with blaming(run.path):
         if is_image(run.path):
             image, recipe = open_run(run, atlas, config)
@@ -137,7 +136,7 @@ def _measure_run(run: Run, atlas: Atlas, config: Config, regions_in: str) -> Mea
         grid = read_grid(run.path, atlas)
         shape = np.array(grid.values.shape)
         try:
-            ways = readings(grid, atlas, regions_in)
+            ways = readings(grid, atlas, config.cohort.regions_in)
         except ScanError as error:
             return Measurement(reason=str(error), shape=shape)
         first, *other = (replace(_from_reading(way, run, config), shape=shape) for way in ways)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from neuroshoal.cohort.roster import Run
+from neuroshoal.config import MAX_TR
 from neuroshoal.errors import ScanError
 
 MAX_SIDECAR_BYTES = 20_000_000
-_TR_SECONDS = (0.02, 30)
+_TR_SECONDS = (0.02, MAX_TR)
 _NIFTI_TIME_BITS = 0x38
 _NIFTI_SECONDS = {8: 1.0, 16: 1e-3, 24: 1e-6}
 

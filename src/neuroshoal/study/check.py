@@ -7,6 +7,7 @@ from tqdm import tqdm
 
 from neuroshoal.atlas.atlas import load_atlas
 from neuroshoal.cohort.features import load_features
+from neuroshoal.cohort.participants import Problems
 from neuroshoal.config import Config, Selection
 from neuroshoal.connectome.headers import header_problem
 from neuroshoal.errors import InputError
@@ -44,20 +45,18 @@ def check_study(config: Config, *, download: bool = False) -> Iterator[str]:
     yield from _warnings(plan, usable)
     if usable.empty:
         stops.append(f"No scan can be used. For example: {reasons[plan.candidates.index[0]]}")
-        raise InputError(_distinct(stops))
-    try:
-        require_enough_people(usable, plan.groups, config)
-    except InputError as error:
-        stops.append(str(error))
+    else:
+        with stops.noting():
+            require_enough_people(usable, plan.groups, config)
     if stops:
         raise InputError(_distinct(stops))
     yield from _intentions(plan)
 
 
-def _read_headers(plan: Plan) -> tuple[dict[str, str], list[str]]:
+def _read_headers(plan: Plan) -> tuple[dict[str, str], Problems]:
     """Each scan's reason for exclusion, and the problems that stop the study."""
     found: dict[str, str] = {}
-    stops: list[str] = []
+    stops = Problems()
     if plan.kind == "cardiac":
         from neuroshoal.cardiac.textures import require_skimage
 
@@ -65,10 +64,8 @@ def _read_headers(plan: Plan) -> tuple[dict[str, str], list[str]]:
     if plan.kind == "scans":
         atlas = load_atlas(plan.config.atlas)
         for id_, scan in tqdm(plan.roster.scans.items(), "headers", delay=5, mininterval=5):
-            try:
+            with stops.noting():
                 found[id_] = header_problem(scan, atlas, plan.config)
-            except InputError as error:
-                stops.append(str(error))
     return found, stops
 
 

@@ -123,12 +123,13 @@ class Plan:
         method = [config.adjustment, config.selection, evaluation.svm_grid]
         fits = digest(cohort, method, evaluation.folds, config.seed)
         participants = config.cohort.participants and _file_state(config.cohort.participants)
+        everything = digest(cohort, config, participants)
         return {
             "cohort": cohort,
             "folds": digest(fits, evaluation.repeats, evaluation.compare),
             "permutations": digest(fits, evaluation.permutations),
-            "summary": digest(cohort, config, participants),
-            "report": digest(cohort, config, participants),
+            "summary": everything,
+            "report": everything,
         }
 
     def stamp(self, stage: str) -> Path:
