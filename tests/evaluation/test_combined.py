@@ -13,7 +13,6 @@ from neuroshoal.evaluation.combined import fit_combined
 from neuroshoal.evaluation.explanation import Reference, explain
 from neuroshoal.evaluation.linear import PENALTIES, Ridge
 from neuroshoal.evaluation.model import fit_model
-from neuroshoal.evaluation.splits import Split
 
 
 def aucs(model, samples):
@@ -25,15 +24,16 @@ def aucs(model, samples):
 def test_ridge_is_scikit_learns_with_an_intercept_a_site(columns):
     rng = np.random.default_rng(0)
     X, y, site = rng.normal(size=(50, columns)), rng.integers(2, size=(50, 1)), np.arange(50) % 3
-    split, Z = Split(np.arange(40), np.arange(40, 50)), (X - X.mean(axis=0)) / X.std(axis=0)
-    ridge = Ridge(X, site)
-    weights, margins = ridge.weights(split.train, y), ridge.held_out(split, y)
+    Z = (X - X.mean(axis=0)) / X.std(axis=0)
     design = np.c_[Z, 1e4 * np.eye(3)[site]]  # so large that the penalty does not bind
-    for place, penalty in enumerate(PENALTIES):
-        plain = PlainRidge(penalty * max(X.shape), solver="svd").fit(design[:40], y[:40, 0])
-        expected = plain.coef_[:columns]
-        np.testing.assert_allclose(weights[:, place, 0], expected, atol=1e-5)
-        np.testing.assert_allclose(margins[:, place, 0], Z[40:] @ expected, atol=1e-5)
+    subsets = [np.arange(40), np.arange(10, 45), np.flatnonzero(site[:40] > 0)]
+    for rows, fit in zip(subsets, Ridge(X, site).fits(subsets, y), strict=True):
+        weights, margins = fit.weights(), fit.margins(np.arange(45, 50))
+        for place, penalty in enumerate(PENALTIES):
+            plain = PlainRidge(penalty * max(X.shape), solver="svd").fit(design[rows], y[rows, 0])
+            expected = plain.coef_[:columns]
+            np.testing.assert_allclose(weights[:, place, 0], expected, atol=1e-5)
+            np.testing.assert_allclose(margins[:, place, 0], Z[45:] @ expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(("effect", "edges", "better"), [(0.9, 3, 0), (0.18, 400, 1)])

@@ -48,7 +48,8 @@ def test_many_lists_are_greedy_lists_with_ridge_weights(monkeypatch, shared_colu
     X, new = rng.normal(size=(60, 70)) + rng.normal(size=(60, 1)), rng.normal(size=(5, 70))
     Z = (X - X.mean(axis=0)) / X.std(axis=0)
     labels = np.column_stack([rng.permutation(60) % 2 for _ in range(4)])
-    found = ManyLists(Z.astype("f"), 9).margins(np.arange(60), labels - 0.5, new.astype("f"))
+    lists = ManyLists(Z.astype("f"), np.zeros(60), 9)
+    [found] = lists.margins([np.arange(60)], labels, [new.astype("f")])
     for run, y in enumerate(labels.T):
         for place, length in enumerate([3, 6, 9]):
             chosen = GuidedGreedy(max_features=length, shorten=False).fit(X, y).selected_

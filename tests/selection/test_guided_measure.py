@@ -71,6 +71,6 @@ def test_an_easy_class_does_not_fill_the_pool():
 def test_affinities_of_the_training_rows_add_up_to_the_dependency():
     X, y = table(0, 3)
     pool, positions = pool_of(X, y), [1, 5, 6]
-    own = affinities(pool, positions, X)[np.arange(len(y)), y]
+    own = affinities(pool, positions, X[:, pool.columns[positions]])[np.arange(len(y)), y]
     shares = np.bincount(y) / len(y)
     assert np.mean(own / np.sqrt(shares[y])) == pytest.approx(dependency(pool, positions))

@@ -124,14 +124,19 @@ class SiteAdjustment(_Adjustment):
 
     def transform(self, X: ArrayLike, site: ArrayLike | None = None) -> np.ndarray:
         check_is_fitted(self)
-        values = validate_data(self, X, dtype=np.float64, reset=False, copy=True)
-        places = {name: place for place, name in enumerate(self.sites_)}
-        for row, name in zip(values, _site_names(site, len(values)), strict=True):
+        values = validate_data(self, X, dtype=np.float64, reset=False)
+        gains, offsets = np.ones(len(self.sites_)), self.offsets_
+        if self.spread:
+            gains = 1 / self.spreads_
+            offsets = offsets + np.outer(1 - self.spreads_, self.centre_)
+        places, adjusted = {name: n for n, name in enumerate(self.sites_)}, np.empty(values.shape)
+        for row, result, name in zip(values, adjusted, _site_names(site, len(values)), strict=True):
             if name in places:
-                row -= self.offsets_[places[name]]
-                if self.spread:
-                    row += (row - self.centre_) * (1 / self.spreads_[places[name]] - 1)
-        return values
+                np.subtract(row, offsets[places[name]], out=result)
+                result *= gains[places[name]]
+            else:
+                result[:] = row
+        return adjusted
 
     def fit_transform(
         self, X: ArrayLike, y: object = None, site: ArrayLike | None = None

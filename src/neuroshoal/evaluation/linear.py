@@ -1,19 +1,20 @@
 """The linear least-squares SVM for two classes, which learns from differences within sites."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from sklearn.base import BaseEstimator
 
-from neuroshoal.evaluation.splits import Split
 from neuroshoal.evaluation.svm import by_class, mean_and_scale
-from neuroshoal.selection.sites import Sites
+from neuroshoal.selection.sites import Sites, centred_products
 
 # In units of the number of rows or of columns, whichever is larger.
 PENALTIES = (0.2, 1.0, 5.0)
+
+Equations = Iterator[tuple[np.ndarray, np.ndarray]]  # for each subset: the matrix and its targets
 
 
 class Ridge:
@@ -38,42 +39,58 @@ class Ridge:
         self.Z /= self.scale.astype(np.float32)
         self.unit, self.wide = max(training.shape), len(training) <= X.shape[1]
 
-    def weights(
-        self, rows: np.ndarray, labels: np.ndarray, penalties: Sequence[float] = PENALTIES
-    ) -> np.ndarray:
-        """Columns by penalties by runs, from these rows. `labels` is all rows by runs."""
-        solved = self._solved(rows, labels, penalties)
-        return np.tensordot(self.Z[rows].T, solved, axes=1) if self.wide else solved
-
-    def held_out(
-        self, split: Split, labels: np.ndarray, penalties: Sequence[float] = PENALTIES
-    ) -> np.ndarray:
-        """The margins of a split's test rows: rows by penalties by runs."""
-        tested = self._kernel[split.test][:, split.train] if self.wide else self.Z[split.test]
-        return np.tensordot(tested, self._solved(split.train, labels, penalties), axes=1)
+    def fits(
+        self,
+        subsets: Sequence[np.ndarray],
+        labels: np.ndarray,
+        penalties: Sequence[float] = PENALTIES,
+    ) -> Iterator["RidgeFit"]:
+        """One for each subset of the training rows. `labels` is those rows by runs."""
+        equations = self._by_rows if self.wide else self._by_columns
+        for rows, (products, targets) in zip(subsets, equations(subsets, labels), strict=True):
+            solved = []
+            for penalty in penalties:
+                system = products.copy()
+                system[np.diag_indices_from(system)] += penalty * self.unit
+                factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+                solved.append(cho_solve(factor, targets, check_finite=False))
+            yield RidgeFit(self, rows, np.stack(solved, axis=1))
 
     @cached_property
-    def _kernel(self) -> np.ndarray:
+    def kernel(self) -> np.ndarray:
         return self.Z @ self.Z.T
 
-    def _solved(
-        self, rows: np.ndarray, labels: np.ndarray, penalties: Sequence[float]
-    ) -> np.ndarray:
-        """The rows' weights in a wide table, and the columns' in a tall one."""
-        sites = Sites(self.site[rows])
-        targets = sites.centred(labels[rows].astype(float)).astype(np.float32)
-        if self.wide:
-            products = sites.centred(sites.centred(self._kernel[rows][:, rows]).T)
-        else:
-            centred = sites.centred(self.Z[rows])
-            products, targets = centred.T @ centred, centred.T @ targets
-        solved = []
-        for penalty in penalties:
-            system = products.copy()
-            system[np.diag_indices_from(system)] += penalty * self.unit
-            factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-            solved.append(cho_solve(factor, targets, check_finite=False))
-        return np.stack(solved, axis=1)
+    def _by_rows(self, subsets: Sequence[np.ndarray], labels: np.ndarray) -> Equations:
+        for rows in subsets:
+            sites = Sites(self.site[rows])
+            products = sites.centred(sites.centred(self.kernel[rows][:, rows]).T)
+            yield products, sites.centred(labels[rows].astype(np.float32))
+
+    def _by_columns(self, subsets: Sequence[np.ndarray], labels: np.ndarray) -> Equations:
+        site = self.site[: len(labels)]
+        targets = Sites(site).centred(labels.astype(np.float32))
+        products = (centred_products(self.Z, other, site, subsets) for other in (self.Z, targets))
+        return zip(*products, strict=True)
+
+
+class RidgeFit(NamedTuple):
+    """`solved` weighs the `rows` of a wide table, or the columns of a tall one."""
+
+    ridge: Ridge
+    rows: np.ndarray
+    solved: np.ndarray
+
+    def weights(self) -> np.ndarray:
+        """Columns by penalties by runs."""
+        if self.ridge.wide:
+            return np.tensordot(self.ridge.Z[self.rows].T, self.solved, axes=1)
+        return self.solved
+
+    def margins(self, tested: np.ndarray) -> np.ndarray:
+        """Of these rows of the table: rows by penalties by runs."""
+        ridge = self.ridge
+        seen = ridge.kernel[tested][:, self.rows] if ridge.wide else ridge.Z[tested]
+        return np.tensordot(seen, self.solved, axes=1)
 
 
 class LinearSVM(BaseEstimator):
@@ -84,10 +101,10 @@ class LinearSVM(BaseEstimator):
     mean_, scale_, weights_ : ndarray
     """
 
-    def fit(self, ridge: Ridge, y: np.ndarray, blend: np.ndarray) -> Self:
+    def fit(self, solution: RidgeFit, blend: np.ndarray) -> Self:
         """`blend` weighs the solutions for the PENALTIES."""
-        self.mean_, self.scale_ = ridge.mean, ridge.scale
-        self.weights_ = ridge.weights(np.arange(len(y)), y[:, None])[:, :, 0] @ blend
+        self.mean_, self.scale_ = solution.ridge.mean, solution.ridge.scale
+        self.weights_ = solution.weights()[:, :, 0] @ blend
         return self
 
     def margins(self, X: np.ndarray) -> np.ndarray:

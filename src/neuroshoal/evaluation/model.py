@@ -148,15 +148,19 @@ def _fit_linear(
     """The classifier, with its penalties blended on the splits, and its held-out margins."""
     svm, labels = LinearSVM(), train.y[:, None]
     classifier = Classifier.reducing(reducer, svm, train)
-    ridge = inner_ridge = Ridge(classifier.reduce(train.X), train.site)
-    margins = np.zeros((len(labels), len(PENALTIES), 1))
-    for split in splits:
-        if reducer is not None:
+    ridge, everyone = Ridge(classifier.reduce(train.X), train.site), np.arange(len(labels))
+    if reducer is None:
+        *inner_fits, solution = ridge.fits([*(split.train for split in splits), everyone], labels)
+    else:
+        inner_fits, [solution] = [], ridge.fits([everyone], labels)
+        for split in splits:
             inner = Classifier.reducing(_inner(classifier), svm, train.take(split.train))
-            inner_ridge = Ridge(inner.reduce(train.X), train.site)
-        margins[split.test] = inner_ridge.held_out(split, labels)
+            inner_fits += Ridge(inner.reduce(train.X), train.site).fits([split.train], labels)
+    margins = np.zeros((len(labels), len(PENALTIES), 1))
+    for split, fit in zip(splits, inner_fits, strict=True):
+        margins[split.test] = fit.margins(split.test)
     weights = blend(margins, labels, Sites(train.site), len(np.unique(train.person)))
-    svm.fit(ridge, train.y, weights[:, 0])
+    svm.fit(solution, weights[:, 0])
     return classifier, by_class(margins[:, :, 0] @ weights)
 
 

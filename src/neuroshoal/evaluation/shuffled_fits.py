@@ -4,8 +4,7 @@ A fold's adjustment, its correlations between columns and its ridge equations de
 so they serve every run. Selection, the blend and the sites' offsets are repeated for each.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,9 +25,6 @@ INNER_FOLDS = 3
 SLOW_INNER_FOLDS = 2  # for a selector that must be run anew for every labelling
 PENALTY = (1.0,)
 LENGTH_PRIOR = (0.02, 0.1, 1.0)  # as in the swarm, a shorter list must do clearly better
-
-# From a split, and labels as rows by runs, to its test rows' margins as rows by scores by runs.
-Learner = Callable[[Split, np.ndarray], np.ndarray]
 
 
 def is_batched(recipe: Recipe) -> bool:
@@ -83,9 +79,13 @@ def _fold_margins(
     def score(part: Recipe) -> np.ndarray:
         """Inner margins of the training rows, and then the test rows' margins."""
         adjuster, X = Adjuster.fit(part, samples.take(fold.split.train))
-        X = np.concatenate([X, adjuster.transform(samples.take(fold.split.test))])
-        learn = _learner(part, part.searchable(X), person, site, n, fold.seed)
-        found = np.concatenate([learn(split, known) for split in splits])
+        X = part.searchable(np.concatenate([X, adjuster.transform(samples.take(fold.split.test))]))
+        if is_batched(part):
+            found = np.concatenate(_at_once(part, Ridge(X, site, n), splits, known))
+        else:
+            found = np.concatenate(
+                [_run_by_run(part, X, person, site, fold.seed, split, known) for split in splits]
+            )
         found = found[np.argsort(np.concatenate([split.test for split in splits]))]
         prior = LENGTH_PRIOR[-found.shape[1] :]
         return np.einsum("isr,sr->ir", found, blend(found[:n], known, sites, n_people, prior))
@@ -109,22 +109,16 @@ def _site_offsets(
     return entries_for(tested, sites.names[large], offsets[large], unexplained.mean(axis=0))
 
 
-def _learner(
-    recipe: Recipe, X: np.ndarray, person: np.ndarray, site: np.ndarray, n_training: int, seed: int
-) -> Learner:
-    if not is_batched(recipe):
-        return partial(_run_by_run, recipe, X, person, site, seed)
-    ridge = Ridge(X, site, n_training)
+def _at_once(
+    recipe: Recipe, ridge: Ridge, splits: list[Split], labels: np.ndarray
+) -> list[np.ndarray]:
+    """Each split's test rows by scores by runs. `labels` is training rows by runs."""
+    subsets, n = [split.train for split in splits], len(labels)
     if recipe.reducer is None:
-        return partial(ridge.held_out, penalties=PENALTY)
-    training = Sites(site[:n_training]).centred(ridge.Z[:n_training])
-    lists = ManyLists(training, recipe.reducer.max_features)
-
-    def learn(split: Split, labels: np.ndarray) -> np.ndarray:
-        targets = Sites(site[split.train]).centred(labels[split.train].astype(float))
-        return lists.margins(split.train, targets, ridge.Z[split.test])
-
-    return learn
+        fits = ridge.fits(subsets, labels, PENALTY)
+        return [fit.margins(split.test) for fit, split in zip(fits, splits, strict=True)]
+    lists = ManyLists(ridge.Z[:n], ridge.site[:n], recipe.reducer.max_features)
+    return lists.margins(subsets, labels, [ridge.Z[split.test] for split in splits])
 
 
 def _run_by_run(
@@ -144,8 +138,8 @@ def _run_by_run(
             continue  # too few to learn from, so every margin is 0
         if recipe.linear:
             reduced = Classifier.reducing(reducer, LinearSVM(), train).reduce(X)
-            ridge = Ridge(reduced, site, len(labels))
-            margins[:, :, [run]] = ridge.held_out(split, y[:, None], PENALTY)
+            [fit] = Ridge(reduced, site, len(labels)).fits([split.train], y[:, None], PENALTY)
+            margins[:, :, [run]] = fit.margins(split.test)
         else:
             classifier = Classifier.with_rbf(reducer, TunedSVM(recipe.grid, seed), train)
             margins[:, 0, run] = classifier.margins(X[split.test])[:, 1]

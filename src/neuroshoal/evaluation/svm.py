@@ -8,6 +8,7 @@ from scipy.special import erf
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
+from sklearn.utils import gen_batches
 
 from neuroshoal.evaluation.metrics import auc, mean_of_known, positive_classes
 from neuroshoal.evaluation.splits import inner_splits
@@ -16,6 +17,7 @@ from neuroshoal.selection.sites import Sites
 # (gamma x columns, C), from nearly linear to local. Ties go to the first.
 QUICK_GRID = ((0.1, 1.0), (0.1, 4.0), (0.1, 32.0), (0.5, 0.5), (0.5, 4.0), (2.0, 1.0))
 MAX_TUNING_ROWS = 1500
+BATCH_VALUES = 2**16  # a batch of rows that stays in the processor's cache
 LEAST_WEIGHT = 1e-3  # libsvm drops rows of weight 0, and then misreads a precomputed kernel
 
 
@@ -136,7 +138,11 @@ class TunedSVM(ClassifierMixin, BaseEstimator):
 
 def mean_and_scale(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What z-scores each column. A constant one has a scale of 1."""
-    mean, spread = X.mean(axis=0), X.std(axis=0)
+    mean, squares = X.mean(axis=0), np.zeros(X.shape[1])
+    for rows in gen_batches(len(X), BATCH_VALUES // X.shape[1] + 1):
+        deviations = X[rows] - mean
+        squares += np.einsum("ij,ij->j", deviations, deviations)
+    spread = np.sqrt(squares / len(X))
     return mean, np.where(spread > 1e-12 * np.abs(mean), spread, 1.0)
 
 

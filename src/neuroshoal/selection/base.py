@@ -19,7 +19,7 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
 
     def _validated(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """X as finite floats, and y as class numbers from 0."""
-        values, labels = validate_data(self, X, y, dtype=np.float64)
+        values, labels = validate_data(self, X, y, dtype=np.float64, order="C")
         classes, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         is_numeric = labels.dtype.kind in "iuf"
         are_many = len(classes) > MAX_GROUPS or (len(classes) > 2 * MAX_CODES and sizes.min() == 1)

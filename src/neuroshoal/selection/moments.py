@@ -1,11 +1,11 @@
-"""Each column's class means and spread, found without a copy of the table."""
+"""Each column's class means and spread, found in one pass and without a copy of the table."""
 
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.utils import gen_batches
 
-BATCH_VALUES = 2**16  # a batch of rows that stays in the processor's cache
+from neuroshoal.selection.jit import jit
+from neuroshoal.selection.sites import Sites
 
 
 class Moments(NamedTuple):
@@ -34,19 +34,48 @@ class Moments(NamedTuple):
         return explained / unexplained * max(n_rows - n_classes, 1) / (n_classes - 1)
 
 
-def class_moments(X: np.ndarray, y: np.ndarray) -> Moments:
-    """`y` holds class numbers from 0."""
+def class_moments(
+    X: np.ndarray, y: np.ndarray, sites: Sites | None = None, rows: np.ndarray | None = None
+) -> Moments:
+    """Of X's `rows`, or all, as if every site's mean had been moved to the overall one.
+
+    `y` holds class numbers from 0. It and `sites` describe those rows alone.
+    """
+    rows = np.arange(len(X)) if rows is None else rows
+    sites = sites or Sites(np.zeros(len(y)))
     sizes = np.bincount(y)
-    means = (np.eye(len(sizes))[y] / sizes).T @ X
-    within = np.zeros(X.shape[1])
-    varies = np.zeros(X.shape[1], dtype=bool)
-    for rows in gen_batches(len(X), max(BATCH_VALUES // X.shape[1], 1)):
-        deviations = X[rows] - means[y[rows]]
-        within += np.einsum("ij,ij->j", deviations, deviations)
-        if not varies.all():
-            varies |= (X[rows] != X[0]).any(axis=0)
-    between = sizes @ (means - sizes @ means / len(X)) ** 2
-    return Moments(sizes, means, within, between, varies & (within + between > 0))
+    # Measured from each site's first row, large values lose no digits and constants give exactly 0.
+    origins = X.take(rows[np.unique(sites.codes, return_index=True)[1]], axis=0)
+    by_site, by_class = np.zeros(origins.shape), np.zeros((len(sizes), X.shape[1]))
+    squares = np.zeros(X.shape[1])
+    _add_up(np.ascontiguousarray(X), rows, y, sites.codes, origins, by_site, by_class, squares)
+
+    site_means = by_site / sites.sizes[:, None]
+    total = squares - np.einsum("sj,sj->j", by_site, site_means)
+    offsets = by_class / sizes[:, None] - sites.sums(np.eye(len(sizes))[y] / sizes).T @ site_means
+    between = sizes @ offsets**2
+    means = sites.sizes @ (origins + site_means) / len(y) + offsets
+    return Moments(sizes, means, (total - between).clip(min=0), between, total > 0)
+
+
+@jit
+def _add_up(
+    X: np.ndarray,
+    rows: np.ndarray,
+    y: np.ndarray,
+    site: np.ndarray,
+    origins: np.ndarray,
+    by_site: np.ndarray,
+    by_class: np.ndarray,
+    squares: np.ndarray,
+) -> None:
+    for i in range(len(rows)):
+        row, own_site, own_class = rows[i], site[i], y[i]
+        for j in range(len(squares)):
+            step = X[row, j] - origins[own_site, j]
+            by_site[own_site, j] += step
+            by_class[own_class, j] += step
+            squares[j] += step * step
 
 
 def best_first(scores: np.ndarray) -> np.ndarray:

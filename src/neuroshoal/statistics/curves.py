@@ -71,7 +71,7 @@ def _scores(
     pool = pool_of(X, train.y, max(POOL, 2 * max(lengths)), recipe.sites_of(train))
     path, _ = grow(pool._replace(price=0.0), (), range(len(pool.columns)), max(lengths))
     place = {"row": fold.split.test, "repeat": 0, "fold": fold.number}
-    margins = (affinities(pool, path[:length], tested) for length in lengths)
+    margins = (affinities(pool, path[:n], tested[:, pool.columns[path[:n]]]) for n in lengths)
     return [pd.DataFrame({f"p{k}": p for k, p in enumerate(found.T)} | place) for found in margins]
 
 

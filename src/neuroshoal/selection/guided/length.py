@@ -35,13 +35,12 @@ def supported_length(
     site = np.zeros(len(y)) if site is None else site
     sites, fold = Sites(site), deal(FOLDS, y, site, rng.random(len(y)))
 
-    levelled = sites.levelled(X)
     predicted = np.zeros((len(lengths), len(y), len(sizes)))
     for held_out in fold == np.arange(FOLDS)[:, None]:
-        pool = pool_of(X[~held_out], y[~held_out], site=site[~held_out])
+        pool = pool_of(X, y, site=site, rows=np.flatnonzero(~held_out))
         path, _ = grow(pool, (), range(len(pool.columns)), longest)
-        rows = levelled[held_out]
-        predicted[:, held_out] = [affinities(pool, path[:length], rows) for length in lengths]
+        values = sites.levelled(X[:, pool.columns[path]])[held_out]
+        predicted[:, held_out] = [affinities(pool, path[:n], values[:, :n]) for n in lengths]
 
     # Each row's term in the correlation of predicted and true classes.
     truth = class_contrasts(y, sites)

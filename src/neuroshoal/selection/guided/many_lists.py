@@ -1,11 +1,14 @@
 """Greedy lists on the guided measure, for many labellings of the same rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.utils import gen_batches
 
 from neuroshoal.selection.guided.length import lengths_up_to
 from neuroshoal.selection.guided.measure import grow_among, price_of_a_column
 from neuroshoal.selection.jit import jit
+from neuroshoal.selection.sites import Sites, centred_products
 
 # Candidates for each place on a list. Those from part of the rows only settle weights, and are
 # three quarters of the work, so they get fewer.
@@ -16,42 +19,52 @@ BATCH_RUNS = 256
 
 
 class ManyLists:
-    """Keeps what no label touches. `Z` holds centred z-scores, in single precision."""
+    """Keeps what no label touches. `Z` holds the training rows' z-scores, in single precision."""
 
-    def __init__(self, Z: np.ndarray, max_features: int) -> None:
-        self.columns = np.ascontiguousarray(Z.T) / np.float32(len(Z) ** 0.5)
-        self.longest = min(max_features, Z.shape[1])
-        shared = Z.shape[1] <= MAX_SHARED_COLUMNS
-        self.correlations = self.columns @ self.columns.T if shared else None
+    def __init__(self, Z: np.ndarray, site: np.ndarray, max_features: int) -> None:
+        self.site, self.longest = site, min(max_features, Z.shape[1])
+        self.units = Sites(site).centred(Z)
+        self.units /= np.float32(len(Z) ** 0.5)
+        self.is_shared = Z.shape[1] <= MAX_SHARED_COLUMNS
+        if self.is_shared:
+            self.correlations = self.units.T @ self.units
+        else:
+            self.columns = np.ascontiguousarray(self.units.T)
 
-    def margins(self, rows: np.ndarray, targets: np.ndarray, tested: np.ndarray) -> np.ndarray:
-        """Tested rows by lengths of list by runs, from centred labels as `rows` by runs."""
-        share = len(rows) / self.columns.shape[1]
-        columns = self.columns if share == 1 else self.columns.take(rows, axis=1)
-        size = np.linalg.norm(targets, axis=0).clip(min=1e-9) * share**0.5
-        units = (targets / size).T.astype(np.float32)
-        per_place = POOL_PER_PLACE if share == 1 else INNER_POOL_PER_PLACE
-        pool_size = min(per_place * self.longest, len(columns))
-        price, by_column = price_of_a_column(len(rows)), np.ascontiguousarray(tested.T)
-        margins = [
-            self._margins(units[runs] @ columns.T, pool_size, price, by_column)
-            for runs in gen_batches(len(units), BATCH_RUNS)
-        ]
-        return np.concatenate(margins).T
+    def margins(
+        self, subsets: Sequence[np.ndarray], labels: np.ndarray, tested: Sequence[np.ndarray]
+    ) -> list[np.ndarray]:
+        """For each subset of the rows to learn from: its `tested` z-scores by lengths by runs.
 
-    def _margins(
-        self, separation: np.ndarray, pool_size: int, price: float, by_column: np.ndarray
-    ) -> np.ndarray:
+        `labels` is rows by runs.
+        """
+        targets = Sites(self.site).centred(labels.astype(np.float32))
+        by_column = [np.ascontiguousarray(Z.T) for Z in tested]
+        found: list[list[np.ndarray]] = [[] for _ in subsets]
+        for runs in gen_batches(labels.shape[1], BATCH_RUNS):
+            products = centred_products(targets[:, runs], self.units, self.site, subsets)
+            for number, (rows, separation) in enumerate(zip(subsets, products, strict=True)):
+                spread = np.linalg.norm(
+                    Sites(self.site[rows]).centred(labels[rows, runs].astype(np.float32)), axis=0
+                )
+                # Labels that differ within a site have a spread of at least the root of a half.
+                separation /= spread.clip(min=0.5)[:, None] * (len(rows) / len(labels)) ** 0.5
+                found[number].append(self._margins(separation, len(rows), by_column[number]))
+        return [np.concatenate(batches).T for batches in found]
+
+    def _margins(self, separation: np.ndarray, n_rows: int, by_column: np.ndarray) -> np.ndarray:
         """Runs by lengths by tested rows, from each column's correlation with each run's labels."""
+        per_place = POOL_PER_PLACE if n_rows == len(self.site) else INNER_POOL_PER_PLACE
+        pool_size, price = min(per_place * self.longest, len(by_column)), price_of_a_column(n_rows)
         pools = np.sort(np.argpartition(-np.abs(separation), pool_size - 1)[:, :pool_size])
         lengths = np.array(lengths_up_to(self.longest))
         margins = np.zeros((len(separation), len(lengths), by_column.shape[1]), np.float32)
         for found, of_run, pool in zip(margins, separation, pools, strict=True):
-            if self.correlations is None:
+            if self.is_shared:
+                given = self.correlations, of_run, pool, by_column
+            else:
                 candidates, places = self.columns[pool], np.arange(len(pool))
                 given = candidates @ candidates.T, of_run[pool], places, by_column[pool]
-            else:
-                given = self.correlations, of_run, pool, by_column
             _add_margins(found, *given, lengths, price)
         return margins
 

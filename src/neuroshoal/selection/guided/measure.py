@@ -36,24 +36,29 @@ class Pool(NamedTuple):
     price: float
 
 
-def pool_of(X: np.ndarray, y: np.ndarray, size: int = POOL, site: np.ndarray | None = None) -> Pool:
+def pool_of(
+    X: np.ndarray,
+    y: np.ndarray,
+    size: int = POOL,
+    site: np.ndarray | None = None,
+    rows: np.ndarray | None = None,
+) -> Pool:
     """The `size` most relevant columns of X that vary. `y` holds class numbers from 0.
 
-    With `site`, only differences within a site count.
+    With `site`, only differences within a site count, and with `rows` only those rows.
     """
-    sites = Sites(np.zeros(len(y)) if site is None else site)
-    X = sites.levelled(X)
-    moments = class_moments(X, y)
+    rows = np.arange(len(y)) if rows is None else rows
+    y, sites = y[rows], Sites(np.zeros(len(rows)) if site is None else site[rows])
+    moments = class_moments(X, y, sites, rows)
     columns = _most_relevant(moments, size)
     centre, scale = moments.centre[columns], moments.unit_scale[columns]
-    units = X.take(columns, axis=1)
-    units -= centre
+    units = sites.centred(X.take(columns, axis=1)[rows])
     units *= scale
     separation = (moments.means.take(columns, axis=1) - centre) * scale
     separation *= np.sqrt(moments.sizes)[:, None]
     # Where sites differ in their mix of classes, signal and noise both separate them less.
-    price = price_of_a_column(len(X), np.square(class_contrasts(y, sites)).sum() / len(X))
-    return Pool(columns, centre, scale * len(X) ** 0.5, units.T @ units, separation, price)
+    price = price_of_a_column(len(y), np.square(class_contrasts(y, sites)).sum() / len(y))
+    return Pool(columns, centre, scale * len(y) ** 0.5, units.T @ units, separation, price)
 
 
 def class_contrasts(y: np.ndarray, sites: Sites) -> np.ndarray:
@@ -156,8 +161,11 @@ def grow_among(
     return joined, dependency
 
 
-def affinities(pool: Pool, chosen: list[int], X: np.ndarray) -> np.ndarray:
-    """How far each class outweighs chance in the wide neighbourhood of each new row."""
-    scores = (X[:, pool.columns[chosen]] - pool.centre[chosen]) * pool.scale[chosen]
+def affinities(pool: Pool, chosen: list[int], values: np.ndarray) -> np.ndarray:
+    """How far each class outweighs chance in the wide neighbourhood of each new row.
+
+    `values` holds the rows in the chosen columns alone.
+    """
+    scores = (values - pool.centre[chosen]) * pool.scale[chosen]
     metric = pool.correlations[np.ix_(chosen, chosen)] + SHRINKAGE * np.eye(len(chosen))
     return scores @ np.linalg.solve(metric, pool.separation[:, chosen].T)
