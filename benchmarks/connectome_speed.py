@@ -59,12 +59,14 @@ def denoising(table: Path) -> None:
         regressors, mask = load_confounds(str(image))
         return clean(series, None, False, None, mask, regressors, t_r=2.0, **band)
 
-    simple = RunDenoising(Run(image, confounds=table), "simple", Denoising(), 2.0)
-    filtered = replace(simple, options=Denoising(band_pass=(0.01, 0.1)))
-    compare("denoising", lambda: denoise(series, kept, simple), plain)
+    def ours(**options: object) -> object:
+        run = Run(image, confounds=table)
+        return denoise(series, kept, RunDenoising(run, "simple", Denoising(**options), 2.0))
+
+    compare("denoising", ours, plain)
     compare(
         "denoising with a band-pass",
-        lambda: denoise(series, kept, filtered),
+        lambda: ours(band_pass=(0.01, 0.1)),
         lambda: plain(high_pass=0.01, low_pass=0.1),
     )
 

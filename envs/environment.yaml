@@ -26,6 +26,7 @@ dependencies:
       - pydantic==2.14.4
       - pygments==2.21.1
       - pymatreader==1.3.2
+      - pysimdjson==8.0.0
       - pyyaml==6.0.5
       - scikit-image==0.26.0
       - scikit-learn==1.9.1

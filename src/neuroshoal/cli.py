@@ -1,6 +1,7 @@
 """The `neuroshoal` command."""
 
 import argparse
+import atexit
 import gc
 import os
 import re
@@ -179,6 +180,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # or Python searches every library for garbage on its way out
     parser = _parser()
     known, others = parser.parse_known_args(argv)
     arguments = vars(known)

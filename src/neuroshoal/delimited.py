@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import simdjson
 from charset_normalizer import from_bytes
 
 MISSING = frozenset({"", "n/a", "na", "n.a.", "nan", "#n/a", "<na>", "null", "-", "--", ".", "?"})
@@ -60,6 +61,27 @@ def mostly_numbers(cells: list[str]) -> bool:
     """Judged by the first few cells that are filled. A missing value counts as a number."""
     sample = list(islice(filter(None, cells), 16))
     return 2 * sum(_number(cell.replace(",", ".")) is not None for cell in sample) > len(sample)
+
+
+def plain_numbers(lines: list[str], separator: str) -> np.ndarray:
+    """Even rows of nothing but numbers, as programs write them. Any others raise `ValueError`.
+
+    Such rows are all but JSON, whose parser is twice as fast as NumPy's and as exact.
+    """
+    has_margin = separator != " " and all(line.endswith(separator) for line in lines)
+    if separator != "," and any("," in line for line in lines):
+        raise ValueError("the commas may be decimal marks")
+    if separator == " ":
+        lines = [" ".join(line.split()) for line in lines]
+    text = "],[".join(line[:-1] for line in lines) if has_margin else "],[".join(lines)
+    to_commas = bytes.maketrans(separator.encode(), b",")
+    try:
+        rows = simdjson.Parser().parse(f"[[{text}]]".encode().translate(to_commas))
+        [width] = set(map(len, rows))
+        values = np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(lines), width)
+    except (TypeError, RuntimeError) as error:  # text in quotes, or an enormous number
+        raise ValueError from error
+    return np.pad(values, [(0, 0), (0, 1)], constant_values=np.nan) if has_margin else values
 
 
 def to_floats(cells: np.ndarray, thousands: bool = False) -> tuple[np.ndarray, np.ndarray]:

@@ -4,8 +4,8 @@ import logging
 import multiprocessing
 import os
 import sys
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from multiprocessing.connection import wait
 from threading import Thread
@@ -35,6 +35,12 @@ def in_order(
             if done % (len(tasks) // 100 + 1) == 0:  # the terminal reads these from the log
                 logger.info("%s: %d of %d done", label, done, len(tasks))
             yield result
+
+
+def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int) -> list[Result]:
+    """For tasks that are mostly arithmetic on arrays, and whose results are too large to send."""
+    with threadpool_limits(1), ThreadPoolExecutor(jobs) as pool:
+        return list(pool.map(work, tasks))
 
 
 def end_with(descriptor: int) -> None:

@@ -77,7 +77,7 @@ rule cohort:
         logs / "cohort.log",
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: 8
     resources:
         **plan.sizing.requests("cohort"),
     params:

@@ -1,5 +1,6 @@
 import json
 import sys
+import threading
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 

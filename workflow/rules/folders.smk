@@ -28,3 +28,7 @@ onstart:
 
 onsuccess:
     logger.info(ending.text())
+    # Snakemake leaves a timer to look for more jobs, which would hold up the exit by a second.
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()

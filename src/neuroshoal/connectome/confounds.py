@@ -30,7 +30,7 @@ _COLUMNS = {
 _KNOWN = {name_key(name): name for name in (*_DISPLACEMENT, *_COLUMNS["simple"], "global_signal")}
 
 
-class _Table:
+class Confounds:
     """Named columns of numbers. Of fMRIPrep's hundreds, only those asked for are read."""
 
     is_legacy = False
@@ -39,6 +39,7 @@ class _Table:
         require_content(path)
         if path.stat().st_size > MAX_CONFOUNDS_BYTES:
             raise ScanError("confounds too large", f"the limit is {MAX_CONFOUNDS_BYTES:,} bytes")
+        self.path = path
         self.error = ScanError("unreadable confounds", f"{path.name} is not a table of numbers")
         self.derived = {} if path.suffix.lower() in (".tsv", ".csv") else read_motion(path)
         if self.derived:
@@ -62,7 +63,7 @@ class _Table:
         if self.derived or not names:
             return np.reshape([self.derived[name] for name in names], (len(names), self.length)).T
         places = list(map(self.names.index, names))
-        rows = (line.split("\t") for line in self.lines)
+        rows = (line.split("\t", max(places) + 1) for line in self.lines)
         values, unread = to_floats(np.array([[row[i] for i in places] for row in rows], object))
         if unread.any():
             raise self.error
@@ -78,8 +79,8 @@ def _named_regressors(strategy: str, options: Denoising) -> list[str]:
     return _COLUMNS[strategy] + ["global_signal"] * options.global_signal
 
 
-def require_columns(path: Path, strategy: str, options: Denoising) -> None:
-    names = set((table := _Table(path)).names)
+def require_columns(table: Confounds, strategy: str, options: Denoising) -> None:
+    names, path = set(table.names), table.path
     if table.is_legacy:
         raise InputError(
             f"its confounds, {path.name}, have the CamelCase columns of fMRIPrep before 1.2. "
@@ -99,26 +100,28 @@ def require_columns(path: Path, strategy: str, options: Denoising) -> None:
         require_content(path.with_suffix(".json"))
 
 
-def _displacement(table: _Table) -> np.ndarray | None:
+def _displacement(table: Confounds) -> np.ndarray | None:
     """The column of framewise displacement, or None if the table has none."""
     names = [name for name in _DISPLACEMENT if name in table.names]
     return table.columns(names[:1])[:, 0] if names else None
 
 
-def mean_displacement(path: Path | None, n_volumes: int | None = None) -> float:
+def mean_displacement(table: Confounds | None, n_volumes: int | None = None) -> float:
     """In mm, without the first volume, which has none. NaN if there is no such column."""
-    if path is None or (moved := _displacement(_Table(path))) is None:
+    if table is None or (moved := _displacement(table)) is None:
         return np.nan
     if n_volumes is not None:
-        _require_length(path, len(moved), n_volumes)
+        _require_length(table.path, len(moved), n_volumes)
     if len(moved) < 2 or not np.isfinite(moved[1:]).all():
-        raise ScanError("motion unknown", f"{path.name} has gaps in its framewise displacement")
+        raise ScanError(
+            "motion unknown", f"{table.path.name} has gaps in its framewise displacement"
+        )
     return float(moved[1:].mean())
 
 
 def with_outliers_blank(series: np.ndarray, path: Path) -> np.ndarray:
     """A row for every volume, NaN for XCP-D's outliers, which it either drops or interpolates."""
-    marks = _displacement(_Table(path))
+    marks = _displacement(Confounds(path))
     if marks is None or (still := marks != 1).all():
         return series
     if len(series) != still.sum():
@@ -129,9 +132,8 @@ def with_outliers_blank(series: np.ndarray, path: Path) -> np.ndarray:
     return whole
 
 
-def steady_volumes(path: Path, n_volumes: int) -> np.ndarray:
+def steady_volumes(table: Confounds, n_volumes: int) -> np.ndarray:
     """False for the first volumes that fMRIPrep marks, unless some have been dropped already."""
-    table = _Table(path)
     if table.length != n_volumes:
         return np.ones(n_volumes, bool)
     marks = table.columns([name for name in table.names if re.match("non_?steady", name)])
@@ -139,16 +141,16 @@ def steady_volumes(path: Path, n_volumes: int) -> np.ndarray:
 
 
 def regressors(
-    path: Path, strategy: str, options: Denoising, kept: np.ndarray
+    table: Confounds, strategy: str, options: Denoising, kept: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The strategy's regressors (volumes x regressors), and which of `kept` remain."""
-    table, n_volumes = _Table(path), len(kept)
+    path, n_volumes = table.path, len(kept)
     _require_length(path, table.length, n_volumes)
     names = _named_regressors(strategy, options)
     names += [
         name for name in table.names if "cosine" in name and strategy in ("simple", "compcor")
     ]
-    names += _anatomical_components(path, table) if strategy == "compcor" else []
+    names += _anatomical_components(table) if strategy == "compcor" else []
     values = table.columns(sorted(names))
     if strategy == "motion":
         values = np.column_stack([values, np.arange(n_volumes)])
@@ -162,8 +164,9 @@ def regressors(
     return values, kept
 
 
-def _anatomical_components(path: Path, table: _Table) -> list[str]:
+def _anatomical_components(table: Confounds) -> list[str]:
     """The CompCor columns from the mask of white matter and CSF together."""
+    path = table.path
     with suppress(ValueError, KeyError, TypeError, AttributeError):
         described = json.loads(path.with_suffix(".json").read_bytes()).items()
         names = [n for n, about in described if "a_comp_cor" in n and about["Mask"] == "combined"]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -33,6 +34,12 @@ class RunDenoising:
     strategy: str
     options: Denoising
     tr: float | None
+
+    @cached_property
+    def table(self) -> confounds.Confounds | None:
+        """The run's confounds, or else its motion."""
+        path = self.run.confounds or self.run.motion
+        return confounds.Confounds(path) if path else None
 
     @property
     def uses_confounds(self) -> bool:
@@ -75,14 +82,14 @@ def denoising_for(run: Run, config: Config, header_tr: float | None = None) -> R
     steps = RunDenoising(run, strategy, options, tr)
 
     if steps.uses_confounds:
-        if (table := run.confounds or run.motion) is None:
+        if steps.table is None:
             raise ScanError(
                 "no confounds",
                 f"denoising {run.path.name} needs fMRIPrep's confounds table, or a motion file, "
                 "beside it. If it is denoised already, set `denoising.strategy: none`, with no "
                 "`scrub` or `global_signal`",
             )
-        confounds.require_columns(table, strategy, options)
+        confounds.require_columns(steps.table, strategy, options)
     if options.band_pass:
         if tr is None:
             raise InputError(
@@ -105,7 +112,7 @@ def denoise(
     `series` is finite in the volumes that `kept` marks.
     """
     nuisance = np.empty((len(series), 0))
-    if table := steps.run.confounds or steps.run.motion:
+    if table := steps.table:
         kept = kept & confounds.steady_volumes(table, len(series))
         if steps.uses_confounds:
             nuisance, kept = confounds.regressors(table, steps.strategy, steps.options, kept)

@@ -10,6 +10,8 @@ from math import isqrt
 import numpy as np
 from sklearn.utils import gen_batches
 
+from neuroshoal.parallel import in_threads
+
 MAX_REGIONS = 100  # more add time and memory, and are not needed to recognise a scan
 SHRINKAGE = 0.1  # short scans have no logarithm without it
 BATCH_ROWS = 64
@@ -34,13 +36,14 @@ class Fingerprints:
     global_share: np.ndarray
 
     @classmethod
-    def of(cls, edges: np.ndarray, regions: np.ndarray) -> "Fingerprints":
+    def of(cls, edges: np.ndarray, regions: np.ndarray, jobs: int = 1) -> "Fingerprints":
         """`edges` holds Pearson's r for every pair of the atlas's regions."""
         size = len(regions)
         columns = _edge_numbers(isqrt(2 * edges.shape[1]) + 1)[np.ix_(regions, regions)]
         a, b = np.triu_indices(size, 1)
         logs, global_share = np.empty((len(edges), len(a)), np.float32), np.empty(len(edges))
-        for rows in gen_batches(len(edges), BATCH_ROWS):
+
+        def fill(rows: slice) -> None:
             matrices = edges[rows][:, columns]
             matrices[:, np.arange(size), np.arange(size)] = 1
             global_share[rows] = np.sqrt(
@@ -50,6 +53,8 @@ class Fingerprints:
             # A ready matrix that was thresholded can have negative eigenvalues.
             values = np.log((1 - SHRINKAGE) * values.clip(min=0) + SHRINKAGE)
             logs[rows] = ((vectors * values[:, None]) @ vectors.mT)[:, a, b]
+
+        in_threads(fill, gen_batches(len(edges), BATCH_ROWS), jobs)
         return cls(regions, logs, global_share)
 
 

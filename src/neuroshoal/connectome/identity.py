@@ -8,6 +8,8 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
+from neuroshoal.parallel import in_threads
+
 MIN_SCANS = 6  # fewer do not show how alike strangers are
 # Likeness is in robust SDs of a scan's likeness to the others.
 MIN_TIE = 5.0
@@ -17,10 +19,11 @@ MAX_STRANGERS = 2000  # enough to estimate a median and a spread
 MAX_PATTERNS = 20
 MIN_PATTERN_SCANS = 12  # a pattern that fewer scans share may be one person
 MIN_PATTERN_VARIANCE = 3  # in scans' worth; two copies of one scan give 2
-BATCH_ROWS = 512
+BATCH_ROWS = 256
+LARGEST_R = 0.9999
 
 
-def same_person(logs: np.ndarray, person: np.ndarray) -> np.ndarray:
+def same_person(logs: np.ndarray, person: np.ndarray, jobs: int = 1) -> np.ndarray:
     """A number for each scan, equal for those of one person.
 
     `logs` are the scans' fingerprints, and `person` says who is already known to be the same.
@@ -28,7 +31,7 @@ def same_person(logs: np.ndarray, person: np.ndarray) -> np.ndarray:
     only if it is like every member, so that a run of similar strangers does not become a person.
     """
     count = len(logs)
-    likeness = _alike_pairs(_particulars(logs)) if count >= MIN_SCANS else {}
+    likeness = _alike_pairs(_particulars(logs), jobs) if count >= MIN_SCANS else {}
     limit = max(MIN_TIE, -HEAVY_TAILS * ndtri(2 / count**2))
     groups = [[scan] for scan in range(count)]
     for a, b in sorted(likeness, key=likeness.__getitem__, reverse=True):
@@ -55,22 +58,38 @@ def _particulars(logs: np.ndarray) -> np.ndarray:
     return normalize(values, copy=False)
 
 
-def _alike_pairs(values: np.ndarray) -> dict[tuple[int, int], float]:
+def _alike_pairs(values: np.ndarray, jobs: int) -> dict[tuple[int, int], float]:
     """Both orders of each pair that may be in one group, with the lesser of its two likenesses."""
-    strangers = np.linspace(0, len(values) - 1, min(len(values), MAX_STRANGERS)).astype(int)
+    usual, spread = _likeness_to_strangers(values, jobs)
+    least_r = np.tanh(usual + MIN_IN_GROUP * spread)
+
+    def with_later_scans(rows: slice) -> dict[tuple[int, int], float]:
+        r = values[rows] @ values[rows.start :].T
+        passing = np.argwhere(r >= np.maximum(least_r[rows, None], least_r[rows.start :]))
+        passing = passing[passing[:, 0] < passing[:, 1]]
+        pairs = passing + rows.start
+        likeness = (_fisher(r[*passing.T])[:, None] - usual[pairs]) / spread[pairs]
+        return dict(zip(map(tuple, pairs.tolist()), likeness.min(axis=1).tolist(), strict=True))
+
+    found = in_threads(with_later_scans, gen_batches(len(values), BATCH_ROWS), jobs)
+    one_way = {pair: value for part in found for pair, value in part.items()}
+    return one_way | {(b, a): value for (a, b), value in one_way.items()}
+
+
+def _likeness_to_strangers(values: np.ndarray, jobs: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each scan, the median and the robust SD of its Fisher z with the others."""
+    strangers = values[np.linspace(0, len(values) - 1, min(len(values), MAX_STRANGERS)).astype(int)]
+
+    def of_batch(rows: slice) -> np.ndarray:
+        alike = _fisher(values[rows] @ strangers.T)
+        usual = np.median(alike, axis=1)
+        return np.array([usual, 1.4826 * np.median(np.abs(alike - usual[:, None]), axis=1)])
+
+    usual, spread = np.hstack(in_threads(of_batch, gen_batches(len(values), BATCH_ROWS), jobs))
     # Chance alone spreads correlations this much, however well a few happen to agree.
     least_spread = values.shape[1] ** -0.5
-    one_way: dict[tuple[int, int], float] = {}
-    for rows in gen_batches(len(values), BATCH_ROWS):
-        alike = np.arctanh((values[rows] @ values.T).clip(-0.9999, 0.9999))
-        usual = np.median(alike[:, strangers], axis=1, keepdims=True)
-        alike -= usual
-        spread = 1.4826 * np.median(np.abs(alike[:, strangers]), axis=1, keepdims=True)
-        alike /= np.maximum(spread, max(np.median(spread), least_spread))
-        for a, b in np.argwhere(alike >= MIN_IN_GROUP).tolist():
-            one_way[rows.start + a, b] = float(alike[a, b])
-    return {
-        (a, b): min(value, one_way[b, a])
-        for (a, b), value in one_way.items()
-        if a != b and (b, a) in one_way
-    }
+    return usual, np.maximum(spread, max(np.median(spread), least_spread))
+
+
+def _fisher(r: np.ndarray) -> np.ndarray:
+    return np.arctanh(r.clip(-LARGEST_R, LARGEST_R))

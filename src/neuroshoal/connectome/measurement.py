@@ -95,12 +95,16 @@ def _from_reading(reading: Reading, grid: Grid, run: Run, config: Config) -> Mea
         measured = _from_series(reading.values, denoising_for(run, config, grid.tr))
         return replace(measured, convention=reading.side)
     r, scale = as_correlations(reading.values, run.path.name, grid.holds)
-    in_sidecar = read_sidecar(run.sidecar).mean_fd
+    mean_fd = read_sidecar(run.sidecar).mean_fd
+    if mean_fd is None:
+        mean_fd = (
+            confounds.mean_displacement(confounds.Confounds(run.motion)) if run.motion else np.nan
+        )
     return Measurement(
         kind="matrix",
         edges=r[np.triu_indices(len(r), 1)],
         flat=np.isnan(np.diag(r)),
-        mean_fd=confounds.mean_displacement(run.motion) if in_sidecar is None else in_sidecar,
+        mean_fd=mean_fd,
         denoising=LEFT_ALONE,
         signatures=np.diag(r, 1)[None].copy(),
         convention=scale,
@@ -111,9 +115,9 @@ def _from_series(raw: np.ndarray, steps: RunDenoising) -> Measurement:
     run = steps.run
     sidecar = read_sidecar(run.sidecar)
     if run.confounds:
-        mean_fd = confounds.mean_displacement(run.confounds, len(raw))
+        mean_fd = confounds.mean_displacement(steps.table, len(raw))
     elif sidecar.mean_fd is None:  # whoever denoised it may have dropped volumes
-        mean_fd = confounds.mean_displacement(run.motion)
+        mean_fd = confounds.mean_displacement(steps.table)
     else:
         mean_fd = sidecar.mean_fd
     if run.outliers:

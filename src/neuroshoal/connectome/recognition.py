@@ -27,13 +27,18 @@ class Recognised(NamedTuple):
 
 
 def recognise(
-    edges: np.ndarray, ids: np.ndarray, known: np.ndarray, atlas: Atlas, set_aside: np.ndarray
+    edges: np.ndarray,
+    ids: np.ndarray,
+    known: np.ndarray,
+    atlas: Atlas,
+    set_aside: np.ndarray,
+    jobs: int,
 ) -> Recognised:
     """`known` says who each scan is of, by the participants table. No diagnosis is looked at."""
     counterpart = counterparts(atlas.regions)
-    prints = Fingerprints.of(edges, telling_regions(counterpart, set_aside))
+    prints = Fingerprints.of(edges, telling_regions(counterpart, set_aside), jobs)
     usual, marks = Processing.learn(prints, counterpart)
-    person = same_person(prints.logs, known)
+    person = same_person(prints.logs, known, jobs)
     first = np.unique(person, return_index=True)[1][person]
     marks[SAME_PERSON] = np.where(known[first] != known, ids[first], "")
     return Recognised(person, marks, usual)

@@ -126,11 +126,11 @@ class Adjuster:
         return X
 
 
-def prepared(samples: Samples, recipes: Sequence[Recipe]) -> Samples:
+def prepared(samples: Samples, recipes: Sequence[Recipe], jobs: int = 1) -> Samples:
     """With the steps that learn nothing done, so that other processes need not repeat them."""
     for recipe in [*recipes, *(recipe.whole for recipe in recipes if recipe.whole)]:
         if recipe.source == "features":
-            samples.transformed(_learning_nothing(recipe.steps))
+            samples.transformed(_learning_nothing(recipe.steps), jobs)
     return samples
 
 

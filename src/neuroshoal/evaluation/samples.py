@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils import gen_batches
+
+from neuroshoal.parallel import in_threads
+
+BATCH_ROWS = 128
 
 
 @dataclass(frozen=True)
@@ -65,14 +70,16 @@ class Samples:
         object.__setattr__(part, "_taken_from", (self, rows))
         return part
 
-    def transformed(self, steps: Sequence[BaseEstimator]) -> np.ndarray:
+    def transformed(self, steps: Sequence[BaseEstimator], jobs: int = 1) -> np.ndarray:
         """X after steps that treat each row alone. They run once for all folds of a cohort."""
         if not steps:
             return self.X
         if self._taken_from:
             cohort, rows = self._taken_from
-            return cohort.transformed(steps)[rows]
+            return cohort.transformed(steps, jobs)[rows]
         key = repr([(type(step), step.get_params()) for step in steps])
         if key not in self._done:
-            self._done[key] = steps[-1].transform(self.transformed(steps[:-1]))
+            before = self.transformed(steps[:-1], jobs)
+            batches = (before[rows] for rows in gen_batches(len(before), BATCH_ROWS))
+            self._done[key] = np.concatenate(in_threads(steps[-1].transform, batches, jobs))
         return self._done[key]

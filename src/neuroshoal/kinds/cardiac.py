@@ -41,7 +41,9 @@ class Cardiac(Kind):
         areas = ring_areas(run.path, run.mask)
         return {"names": list(features), "values": list(features.values()), "areas": areas}
 
-    def gather(self, roster: Roster, measured: Callable[[str], Arrays], export: Path) -> Gathered:
+    def gather(
+        self, roster: Roster, measured: Callable[[str], Arrays], export: Path, jobs: int
+    ) -> Gathered:
         people, rows, areas = roster.people.copy(), {}, []
         for row, id_ in people.id[people.reason == ""].items():
             if "reason" in (stored := measured(id_)):

@@ -61,7 +61,9 @@ class Connectomes(Kind):
     def measure(self, scan: Scan) -> Arrays:
         return measure(scan, self.atlas, self.config).to_arrays()
 
-    def gather(self, roster: Roster, measured: Callable[[str], Arrays], export: Path) -> Gathered:
+    def gather(
+        self, roster: Roster, measured: Callable[[str], Arrays], export: Path, jobs: int
+    ) -> Gathered:
         from neuroshoal.connectome.recognition import recognise
 
         def measurement(id_: str) -> Measurement:
@@ -75,7 +77,7 @@ class Connectomes(Kind):
         contents = self.atlas.regions, cohort.summary, cohort.alignment or {}
         ids, people = np.array(cohort.ids, dtype=str), roster.people[cohort.qc.included]
         found = recognise(
-            cohort.edges, ids, persons(people).to_numpy(str), self.atlas, cohort.set_aside
+            cohort.edges, ids, persons(people).to_numpy(str), self.atlas, cohort.set_aside, jobs
         )
         qc = cohort.qc.join(found.table.set_axis(people.index).convert_dtypes())
         matrix = {"ids": ids, "edges": cohort.edges} | found.usual.to_arrays()

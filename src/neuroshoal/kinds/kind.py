@@ -65,7 +65,9 @@ class Kind(ABC):
         """Roughly, for sizing jobs."""
 
     @abstractmethod
-    def gather(self, roster: Roster, measured: Callable[[str], Arrays], export: Path) -> Gathered:
+    def gather(
+        self, roster: Roster, measured: Callable[[str], Arrays], export: Path, jobs: int
+    ) -> Gathered:
         """`measured` gives what `measure` made of an id's scan."""
 
     def measure(self, scan: Scan) -> Arrays:

@@ -30,5 +30,7 @@ class Table(Kind):
         names = self._loaded[1].columns
         yield f"Features ({len(names)}): {listed(names, 50)}"
 
-    def gather(self, roster: Roster, measured: Callable[[str], Arrays], export: Path) -> Gathered:
+    def gather(
+        self, roster: Roster, measured: Callable[[str], Arrays], export: Path, jobs: int
+    ) -> Gathered:
         return gather_features(roster.people, self._loaded[1])

@@ -18,7 +18,8 @@ def cross_validate(job: Job) -> None:
     folds = draw_folds(samples, evaluation.folds, evaluation.repeats, job.config.seed)
     share = [folds[number] for number in _share(len(folds), job)]
     methods = recipes.with_rivals(len(samples.y))
-    work = partial(run_fold, prepared(samples, methods), methods, networks=dataset.networks)
+    prepared(samples, methods, job.threads)
+    work = partial(run_fold, samples, methods, networks=dataset.networks)
     write_frames(job.output["shard"], joined(in_order(work, share, job.threads, "folds")))
 
 

@@ -10,7 +10,7 @@ from neuroshoal.cohort.comparisons import Comparison
 from neuroshoal.cohort.matching import matched
 from neuroshoal.cohort.roster import Roster
 from neuroshoal.files import from_record, write_arrays, write_json, write_table
-from neuroshoal.kinds.kind import Gathered
+from neuroshoal.kinds.kind import Arrays, Gathered
 from neuroshoal.ownership import remove_ours
 from neuroshoal.results.confounds import confound_table, covariate_table
 from neuroshoal.results.members import Members
@@ -28,9 +28,12 @@ def gather_cohort(
     fill_cache(job, entries)
     cached = {scan.id: entry for scan, entry in entries}
 
+    def measured(id_: str) -> Arrays:
+        return from_record(np.load(cached[id_]))
+
     def gather(roster: Roster) -> Gathered:
         remove_ours(export)
-        return job.kind.gather(roster, lambda id_: from_record(np.load(cached[id_])), export)
+        return job.kind.gather(roster, measured, export, job.threads)
 
     gathered = gather(roster)
     if job.config.cohort.match:
@@ -67,6 +70,8 @@ def cohort(job: Job) -> None:
         named=[name for name in roster.covariates if name in covariates],
         scales=job.config.cohort.scales,
         comparisons={comparison.name: comparison for comparison in comparisons},
-        data_hash=hashlib.sha256(gathered.matrix[kind.matrix_key].tobytes()).hexdigest(),
+        data_hash=hashlib.sha256(
+            np.ascontiguousarray(gathered.matrix[kind.matrix_key]).data
+        ).hexdigest(),
         exclusions={cause: Counter(groups) for cause, groups in excluded},
     ).save(job.output["members"])

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from neuroshoal.cohort.labels import Labels
 from neuroshoal.evaluation.folds import joined
 from neuroshoal.evaluation.optimistic import radius_sweep
+from neuroshoal.evaluation.recipe import prepared
 from neuroshoal.files import read_frames, write_json, write_table, write_text
 from neuroshoal.ownership import remove_ours, sha256
 from neuroshoal.parallel import in_order
@@ -40,6 +41,7 @@ def summarise(job: Job) -> None:
         folds = joined(map(read_frames, _of(name, job.input["folds"])))
         methods = recipes.with_rivals(len(dataset.people))
         swept = radius_sweep(methods, kind.radii.tolist()) if sweeps else []
+        prepared(dataset.samples, [dataset.headline], job.threads)
         with threadpool_limits(1):
             test = dataset.permutation_test(config)
             evidence = Evidence(dataset, test, runs[name], corrected.get(name))

@@ -60,7 +60,7 @@ class PermutationTest:
 
     def runs(self, numbers: Sequence[int], jobs: int = 1) -> pd.DataFrame:
         """Run 0 and then these runs, up to the one that puts significance out of reach."""
-        prepared(self.samples, [self.recipe])
+        prepared(self.samples, [self.recipe], jobs)
         size, wanted = BATCHED_BLOCK if self.is_batched else SLOW_BLOCK, {0, *numbers}
         starts = sorted({number // size * size for number in wanted})
         blocks = [range(start, min(start + size, self.permutations + 1)) for start in starts]

@@ -16,6 +16,7 @@ from neuroshoal.delimited import (
     TOP_ROWS,
     find_separator,
     mostly_numbers,
+    plain_numbers,
     read_text,
     split,
     to_floats,
@@ -58,15 +59,11 @@ def parse_grid(path: Path) -> Grid:
 def _numbers(body: dict[int, str], separator: str) -> Grid:
     """The values of the numbered lines, with any columns of text before them as labels."""
     numbers, lines = list(body), list(body.values())
-    plain = lines
-    if all(line.endswith(separator) for line in lines[1:]):
-        if lines[0].count(separator) < lines[-1].count(separator):  # a header of codes may lack it
-            lines[0] += separator
-        plain = [f"{line}nan" if line.endswith(separator) else line for line in lines]
-    with suppress(ValueError):  # twice as fast, for a file of nothing but numbers
-        return Grid(
-            np.loadtxt(plain, comments=None, delimiter=separator.strip(" ") or None, ndmin=2)
-        )
+    has_margin = all(line.endswith(separator) for line in lines[1:])
+    if has_margin and lines[0].count(separator) < lines[-1].count(separator):
+        lines[0] += separator  # a header of codes may lack it
+    with suppress(ValueError):
+        return Grid(plain_numbers(lines, separator))
 
     rows = [split(line, separator) for line in lines]
     width = len(rows[len(rows) // 2])
