@@ -39,7 +39,7 @@ rule parcellate:
         batch="[0-9a-f]{16}",
     conda:
         ENVIRONMENT
-    threads: 8
+    threads: plan.sizing.threads("scans", memory_mb)
     resources:
         **plan.sizing.requests("scans"),
     params:
@@ -77,7 +77,7 @@ rule cohort:
         logs / "cohort.log",
     conda:
         ENVIRONMENT
-    threads: 8
+    threads: plan.sizing.threads("cohort", memory_mb)
     resources:
         **plan.sizing.requests("cohort"),
     params:

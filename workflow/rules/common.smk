@@ -1,4 +1,5 @@
 import json
+import math
 import sys
 import threading
 from pathlib import Path
@@ -16,6 +17,7 @@ from neuroshoal.running import launcher
 from neuroshoal.running.job import declarations
 from neuroshoal.running.measuring import AS_PLAIN_DATA, batched
 from neuroshoal.running.plan import READING_OPTIONS, Plan, as_target, lost
+from neuroshoal.running.sizing import spare_memory_mb
 
 ENVIRONMENT = "../../envs/environment.yaml"
 STAGE_SCRIPT = Path(
@@ -25,6 +27,16 @@ STAGE_SCRIPT = Path(
 forks_jobs = CAN_FORK and workflow.is_main_process
 if forks_jobs and not workflow.output_settings.dryrun and not workflow.non_local_exec:
     launcher.launcher()  # it gets ready while the run is planned
+
+# What all jobs together may use. On a cluster, each asks for its own.
+if "mem_mb" in workflow.global_resources:
+    memory_mb = workflow.global_resources["mem_mb"].value
+elif workflow.resource_settings.nodes:
+    memory_mb = math.inf
+else:
+    memory_mb = spare_memory_mb()
+    if workflow.modifier.is_main_snakefile():
+        workflow.register_resource("mem_mb", memory_mb)
 
 
 def run_stage(rule):

@@ -12,7 +12,7 @@ rule cross_validate:
         logs / "cross_validate" / "{comparison}-{shard}.log",
     conda:
         ENVIRONMENT
-    threads: plan.sizing.threads
+    threads: plan.sizing.threads("folds", memory_mb)
     resources:
         **plan.sizing.requests("folds"),
     params:
@@ -32,7 +32,7 @@ rule permute:
         logs / "permute" / "{comparison}-{shard}.log",
     conda:
         ENVIRONMENT
-    threads: plan.sizing.threads
+    threads: plan.sizing.threads("permutations", memory_mb)
     resources:
         **plan.sizing.requests("permutations"),
     params:
@@ -69,7 +69,7 @@ rule summarise:
         logs / "summarise.log",
     conda:
         ENVIRONMENT
-    threads: plan.sizing.threads
+    threads: plan.sizing.threads("summary", memory_mb)
     resources:
         **plan.sizing.requests("summary"),
     params:

@@ -17,7 +17,7 @@ rule report:
         logs / "report.log",
     conda:
         ENVIRONMENT
-    threads: 8
+    threads: plan.sizing.threads("report", memory_mb)
     resources:
         **plan.sizing.requests("report"),
     params:

@@ -3,7 +3,8 @@
 The costs are rough and on the high side. They change how work is shared out, never its result.
 """
 
-from math import ceil
+import os
+from math import ceil, inf
 from typing import Any
 
 import pandas as pd
@@ -13,13 +14,19 @@ from neuroshoal.config import Config, Selection
 from neuroshoal.methods import METHODS
 
 JOB_SECONDS = 900  # on one core
-WORKSTATION_MB = 7000  # a job takes no more workers than fit in this
 MAX_THREADS = 32
 PROCESS_MB = 400
-SHARED_COPIES = 5  # of the matrix: as it was read, and after each step that learns nothing
+# Of the matrix: as it was read and after each step that learns nothing, and then in each worker.
+SHARED_COPIES, WORKER_COPIES = 3.5, 4
+MB_A_ROW = 0.07  # in each worker, for its shuffles' scores or its pages' tables
 FITS_A_FOLD = 15  # every method with its calibration, in fits of the headline alone
 FITS_A_SHUFFLE = 2  # in each fold
 BATCH_GAIN = 500
+
+
+def spare_memory_mb() -> int:
+    """Half of this machine's, which leaves room for its user's other work."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2_000_000
 
 
 def has_batched_shuffles(config: Config, comparisons: list[Comparison]) -> bool:
@@ -53,7 +60,7 @@ class Sizing:
         methods = config.methods(covariates=False, rows=rows)
         is_linear = is_batched and not any(METHODS[name].compares_pairs for name in methods)
         side = min(rows, columns) if is_linear else rows
-        fit = 0.05 + 1e-7 * rows * (columns + side)
+        fit = 0.05 + (4e-8 if is_batched else 1e-7) * rows * (columns + side)
         if config.selection.method != "guided-nrsfsa" or evaluation.svm_grid == "full":
             fit *= 4
         shuffles = evaluation.permutations or 0
@@ -74,24 +81,25 @@ class Sizing:
         # A result that fails is tested once more, to see whether a confound is to blame.
         self.seconds["summary"] += run * (2 if is_batched else min(shuffles, 40))
 
-        self._matrix_mb = 8e-6 * rows * columns
-        self._worker_mb = PROCESS_MB + 5 * self._matrix_mb + 12e-6 * side**2
-        fitting = (WORKSTATION_MB - SHARED_COPIES * self._matrix_mb) // self._worker_mb
-        self.threads = int(min(max(fitting, 1), MAX_THREADS))
+        matrix, by_rows = 8e-6 * rows * columns, MB_A_ROW * rows
+        shared = 2 * PROCESS_MB + SHARED_COPIES * matrix
+        fitting = shared, PROCESS_MB + WORKER_COPIES * matrix + by_rows + 12e-6 * side**2
+        # What a job needs once, and for each of its workers.
+        self._memory = dict.fromkeys(["folds", "permutations", "summary"], fitting) | {
+            "scans": (2 * PROCESS_MB, PROCESS_MB),
+            "cohort": (shared, 0.1 * by_rows + 50),
+            "report": (2 * PROCESS_MB + by_rows, PROCESS_MB + by_rows),
+        }
 
-    def memory(self, threads: int, attempt: int) -> int:
-        """In MB, for a job that holds the matrix. Snakemake passes the arguments by name."""
-        shared = 2 * PROCESS_MB + SHARED_COPIES * self._matrix_mb
-        return ceil(attempt * (shared + threads * self._worker_mb))
+    def threads(self, stage: str, memory_mb: float = inf) -> int:
+        """As many workers as fit in the memory, but at least one."""
+        once, each = self._memory[stage]
+        return int(max(min((memory_mb - once) / each, MAX_THREADS), 1))
 
     def requests(self, stage: str) -> dict[str, Any]:
-        """A rule's resources, which grow with each retry."""
-        minutes = 10 + 2 * self.seconds[stage] / 60
+        """A rule's resources, which grow with each retry. Snakemake passes arguments by name."""
+        (once, each), minutes = self._memory[stage], 10 + 2 * self.seconds[stage] / 60
         return {
-            "mem_mb": lambda wildcards, threads, attempt: (
-                attempt * PROCESS_MB * (2 + threads)
-                if stage in ("scans", "report")
-                else self.memory(threads, attempt)
-            ),
+            "mem_mb": lambda wildcards, threads, attempt: attempt * ceil(once + threads * each),
             "runtime": lambda wildcards, attempt: ceil(attempt * minutes),
         }
