@@ -21,6 +21,7 @@ from neuroshoal.config import Config, Denoising
 from neuroshoal.connectome.denoising import RunDenoising, denoise
 from neuroshoal.connectome.measurement import Measurement, measure
 from neuroshoal.connectome.quality import assemble
+from neuroshoal.connectome.readers import read_grid
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -48,6 +49,8 @@ def series_files(folder: Path) -> None:
         lambda: [measure(Scan("", (Run(path),)), atlas, config) for path in paths],
         lambda: pearson.fit_transform([np.loadtxt(path)[:, :90] for path in paths]),
     )
+    reading = seconds(lambda: [read_grid(path, atlas) for path in paths])
+    print(f"  of which reading the files: {reading:.3f} s")
 
 
 def denoising(table: Path) -> None:

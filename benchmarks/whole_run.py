@@ -7,7 +7,9 @@ an output folder, and runs cccpm's ten folds and report. NEUROSHOAL is the comma
 """
 
 import argparse
+import os
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import real_data
@@ -48,6 +50,8 @@ def with_defaults(first_release, data, out):
         tables[cores] = [path.read_bytes() for path in sorted(folder.glob("results/**/*.tsv"))]
         print(f"Every default, {cores} core(s): {runs[cores]}", flush=True)
     print(f"  identical tables: {tables[1] == tables[2]}")
+    with patch.dict(os.environ, NUMBA_CACHE_DIR=str((out / "kernels").absolute())):
+        print(f"Compiling too: {timed_study(out / 'cold', abide_config(data), '--cores', 2)}")
     if first_release:
         old = timed_study(out / "first", abide_config(data), "--cores", 2, command=first_release)
         print(f"Version 0.1.0: {old}; ratio {old.seconds / runs[2].seconds:.1f}")

@@ -5,8 +5,10 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,24 +66,23 @@ def mostly_numbers(cells: list[str]) -> bool:
 
 
 def plain_numbers(lines: list[str], separator: str) -> np.ndarray:
-    """Even rows of nothing but numbers, as programs write them. Any others raise `ValueError`.
+    """Even rows of nothing but numbers, as programs write them. Any others raise `ValueError`."""
+    if separator == " " or not all(line.endswith(separator) for line in lines):
+        return _parsed(lines, separator)
+    values = _parsed([line[:-1] for line in lines], separator)
+    return np.pad(values, [(0, 0), (0, 1)], constant_values=np.nan)
 
-    Such rows are all but JSON, whose parser is twice as fast as NumPy's and as exact.
-    """
-    has_margin = separator != " " and all(line.endswith(separator) for line in lines)
-    if separator != "," and any("," in line for line in lines):
-        raise ValueError("the commas may be decimal marks")
-    if separator == " ":
-        lines = [" ".join(line.split()) for line in lines]
-    text = "],[".join(line[:-1] for line in lines) if has_margin else "],[".join(lines)
-    to_commas = bytes.maketrans(separator.encode(), b",")
-    try:
-        rows = simdjson.Parser().parse(f"[[{text}]]".encode().translate(to_commas))
-        [width] = set(map(len, rows))
-        values = np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(lines), width)
-    except (TypeError, RuntimeError) as error:  # text in quotes, or an enormous number
-        raise ValueError from error
-    return np.pad(values, [(0, 0), (0, 1)], constant_values=np.nan) if has_margin else values
+
+def _parsed(lines: list[str], separator: str) -> np.ndarray:
+    # Most such rows are all but JSON, whose parser is as exact as NumPy's and twice as fast.
+    if not any(mark in line for mark in {",", "[", "]"} - {separator} for line in lines):
+        to_commas = bytes.maketrans(separator.encode(), b",")
+        text = f"[[{'],['.join(lines)}]]".encode().translate(to_commas)
+        with suppress(ValueError, TypeError, RuntimeError):
+            rows: Any = simdjson.Parser().parse(text)
+            [width] = set(map(len, rows))
+            return np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(lines), width)
+    return np.loadtxt(lines, comments=None, delimiter=separator.strip(" ") or None, ndmin=2)
 
 
 def to_floats(cells: np.ndarray, thousands: bool = False) -> tuple[np.ndarray, np.ndarray]:

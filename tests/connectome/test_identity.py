@@ -58,3 +58,12 @@ def test_ties_from_the_table_are_kept_and_joined():
 def test_identical_or_too_few_scans_do_not_fail():
     assert len(same_person(np.ones((10, 3), np.float32), np.arange(10))) == 10
     assert list(same_person(np.eye(3), np.array(["a", "b", "a"]))) == [0, 1, 0]
+
+
+def test_twins_far_apart_in_a_large_cohort_are_found_on_any_number_of_cores():
+    logs = np.random.default_rng(0).normal(size=(700, 1000))
+    twins = np.array([[0, 699], [255, 256], [300, 600], [650, 651]])
+    logs[twins[:, 1]] += logs[twins[:, 0]]
+    for jobs in (1, 3):
+        found = same_person(logs, np.arange(700), jobs)
+        assert len(set(found)) == 696 and (found[twins[:, 0]] == found[twins[:, 1]]).all()

@@ -61,6 +61,14 @@ def test_requests_grow_with_the_retry_and_the_threads(config):
     assert requests["runtime"](None, 2) == 2 * requests["runtime"](None, 1)
 
 
+@pytest.mark.parametrize("stage", ["scans", "cohort", "folds", "permutations", "summary", "report"])
+def test_a_job_takes_the_workers_that_fit_and_asks_for_their_memory(config, stage):
+    sizing = planned(config).sizing
+    assert sizing.threads(stage, 1) == 1
+    for workers in (1, 2, 7):
+        assert sizing.threads(stage, sizing.requests(stage)["mem_mb"](None, workers, 1)) == workers
+
+
 def test_planning_imports_nothing_slow():
     code = "import sys, neuroshoal.running.claim\n"
     code += "print({'sklearn', 'numba', 'nilearn'} & {*sys.modules})"

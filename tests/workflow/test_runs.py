@@ -10,6 +10,7 @@ from studies import CHECKOUT, command, result_tables, run_study, simulated_study
 
 from neuroshoal.cohort.simulated import PLANTED
 from neuroshoal.files import read_json, read_table
+from neuroshoal.running.sizing import spare_memory_mb
 
 
 def test_the_demo_finds_its_planted_edges_and_says_that_it_is_simulated(tmp_path):
@@ -85,6 +86,15 @@ def test_a_second_study_cannot_replace_the_first_ones_results(tmp_path):
     printed = command("neuroshoal", "run", "-c1", demo, *options, cwd=tmp_path, succeeds=False)
     assert "give `reports` a folder of its own" in printed
     assert (tmp_path / "results/qc.tsv").read_text() == qc
+
+
+def test_local_jobs_share_a_limit_of_memory(tmp_path):
+    run = "neuroshoal", "run", simulated_study(tmp_path), "--cores", 64
+    planned = command(*run, "--dry-run", "--resources", "mem_mb=2000", cwd=tmp_path)
+    assert max(map(int, re.findall(r" mem_mb=(\d+)", planned))) == 2000
+    assert "threads: 3\n" in planned and "threads: 32\n" not in planned
+    printed = command(*run, "--verbose", "--until", "parcellate", cwd=tmp_path)
+    assert f"Provided resources: mem_mb={spare_memory_mb()}" in printed
 
 
 @pytest.mark.parametrize("prefix", ["", 'prefix: "elsewhere"'])

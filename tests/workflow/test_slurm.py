@@ -29,5 +29,6 @@ def test_the_profile_gives_the_tables_of_a_local_run(tmp_path):
     assert "Cross-validating: done" in said and "AUC" in said
     printed = (config.parent / "results/logs/snakemake.log").read_text()
     assert printed.count("submitted with SLURM jobid") >= 6
+    assert "threads: 2" in printed and "Provided resources: mem_mb" not in printed
     assert result_tables(config.parent / "results") == result_tables(local)
     assert (config.parent / "reports/index.html").exists()

@@ -1,5 +1,4 @@
 import json
-import math
 import sys
 import threading
 from pathlib import Path
@@ -24,18 +23,18 @@ STAGE_SCRIPT = Path(
     workflow.current_basedir.get_path_or_uri(secret_free=True), "../scripts/stage.py"
 )
 
+# The executor is not known yet, but any that is not local needs `--jobs`.
+is_local = not workflow.resource_settings.nodes
 forks_jobs = CAN_FORK and workflow.is_main_process
-if forks_jobs and not workflow.output_settings.dryrun and not workflow.non_local_exec:
+if forks_jobs and is_local and not workflow.output_settings.dryrun:
     launcher.launcher()  # it gets ready while the run is planned
 
-# What all jobs together may use. On a cluster, each asks for its own.
+# What a job may use, and on one machine all jobs together.
 if "mem_mb" in workflow.global_resources:
     memory_mb = workflow.global_resources["mem_mb"].value
-elif workflow.resource_settings.nodes:
-    memory_mb = math.inf
 else:
     memory_mb = spare_memory_mb()
-    if workflow.modifier.is_main_snakefile():
+    if is_local and workflow.modifier.is_main_snakefile():
         workflow.register_resource("mem_mb", memory_mb)
 
 

@@ -97,9 +97,8 @@ def _from_reading(reading: Reading, grid: Grid, run: Run, config: Config) -> Mea
     r, scale = as_correlations(reading.values, run.path.name, grid.holds)
     mean_fd = read_sidecar(run.sidecar).mean_fd
     if mean_fd is None:
-        mean_fd = (
-            confounds.mean_displacement(confounds.Confounds(run.motion)) if run.motion else np.nan
-        )
+        table = confounds.Confounds(run.motion) if run.motion else None
+        mean_fd = confounds.mean_displacement(table)
     return Measurement(
         kind="matrix",
         edges=r[np.triu_indices(len(r), 1)],

@@ -4,7 +4,7 @@ The costs are rough and on the high side. They change how work is shared out, ne
 """
 
 import os
-from math import ceil, inf
+from math import ceil
 from typing import Any
 
 import pandas as pd
@@ -91,7 +91,7 @@ class Sizing:
             "report": (2 * PROCESS_MB + by_rows, PROCESS_MB + by_rows),
         }
 
-    def threads(self, stage: str, memory_mb: float = inf) -> int:
+    def threads(self, stage: str, memory_mb: int) -> int:
         """As many workers as fit in the memory, but at least one."""
         once, each = self._memory[stage]
         return int(max(min((memory_mb - once) / each, MAX_THREADS), 1))

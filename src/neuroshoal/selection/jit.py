@@ -25,19 +25,22 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# No kernel is called from C, and an entry for that adds a tenth to the time of compiling.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def jit(function: Any = None, **options: Any) -> Any:
     """`numba.njit` that releases the GIL and keeps its code on disk; use bare or with options."""
     if function is None:
         return lambda function: jit(function, **options)
-    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    compiled = numba.njit(function, nogil=True, **_OPTIONS, **options)
     compiled._cache = _DiskCache(function)
     return compiled
 
 
 def jitable(function: Function) -> Function:
     """Leave a function as plain Python, and let compiled code call it. Cheaper to compile."""
-    return register_jitable(error_model="numpy")(function)
+    return register_jitable(**_OPTIONS)(function)
 
 
 class _DiskCache(caching.NullCache):

@@ -1,6 +1,7 @@
 """Means and products within sites."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -18,7 +19,8 @@ class Sites:
         self._members = csc_array((np.ones(rows, np.float32), self.codes, np.arange(rows + 1)))
 
     def sums(self, values: np.ndarray) -> np.ndarray:
-        return (self._members @ values.reshape(len(values), -1)).reshape(-1, *values.shape[1:])
+        sums = self._members @ values.reshape(len(values), -1)
+        return sums.reshape(len(sums), *values.shape[1:])
 
     def means(self, values: np.ndarray) -> np.ndarray:
         sums = self.sums(values)
@@ -58,7 +60,7 @@ def centred_products(
     for bit in range(len(subsets)):
         inside = [part for bits, part in parts.items() if bits >> bit & 1]
         products, sums_of_a, sums_of_b, sizes = (
-            sum(terms[1:], terms[0]) for terms in zip(*inside, strict=True)
+            reduce(np.add, terms) for terms in zip(*inside, strict=True)
         )
         due_to_sites = sums_of_a.T @ (sums_of_b / sizes.clip(min=1))
         yield np.subtract(products, due_to_sites, out=due_to_sites)

@@ -77,7 +77,7 @@ def _numbers(body: dict[int, str], separator: str) -> Grid:
     is_text = [all(map(_is_label, pair)) for pair in cells[[len(rows) // 2, -1], :LABEL_COLUMNS].T]
     labels, cells = np.hsplit(cells, [np.flatnonzero(is_text).max(initial=-1) + 1])
     values, unread = to_floats(cells)
-    if not np.nansum(values[0] % 1):  # a header of codes may start with a title
+    if not np.nansum(np.abs(np.modf(values[0])[0])):  # a header of codes may start with a title
         unread[0, :LABEL_COLUMNS] = False
     for row, column in np.argwhere(unread)[:1]:
         text = cells[row, column][:20]

@@ -44,13 +44,15 @@ class ManyLists:
         for runs in gen_batches(labels.shape[1], BATCH_RUNS):
             products = centred_products(targets[:, runs], self.units, self.site, subsets)
             for number, (rows, separation) in enumerate(zip(subsets, products, strict=True)):
-                spread = np.linalg.norm(
-                    Sites(self.site[rows]).centred(labels[rows, runs].astype(np.float32)), axis=0
-                )
-                # Labels that differ within a site have a spread of at least the root of a half.
-                separation /= spread.clip(min=0.5)[:, None] * (len(rows) / len(labels)) ** 0.5
+                separation *= self._unit_scale(rows, labels[rows, runs])[:, None]
                 found[number].append(self._margins(separation, len(rows), by_column[number]))
         return [np.concatenate(batches).T for batches in found]
+
+    def _unit_scale(self, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """For each run, what turns products into correlations; 0 if no site has both labels."""
+        length = np.linalg.norm(Sites(self.site[rows]).centred(labels.astype(np.float32)), axis=0)
+        length *= (len(rows) / len(self.site)) ** 0.5
+        return np.divide(1, length, out=np.zeros_like(length), where=length > 0)
 
     def _margins(self, separation: np.ndarray, n_rows: int, by_column: np.ndarray) -> np.ndarray:
         """Runs by lengths by tested rows, from each column's correlation with each run's labels."""
