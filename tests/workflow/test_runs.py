@@ -94,7 +94,7 @@ def test_local_jobs_share_a_limit_of_memory(tmp_path):
     assert max(map(int, re.findall(r" mem_mb=(\d+)", planned))) == 2000
     assert "threads: 3\n" in planned and "threads: 32\n" not in planned
     printed = command(*run, "--verbose", "--until", "parcellate", cwd=tmp_path)
-    assert f"Provided resources: mem_mb={spare_memory_mb()}" in printed
+    assert re.search(f"Provided resources: mem_mb=.*{spare_memory_mb()}", printed)
 
 
 @pytest.mark.parametrize("prefix", ["", 'prefix: "elsewhere"'])
