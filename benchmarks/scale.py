@@ -2,6 +2,7 @@
 
     python benchmarks/scale.py --people 100 1000 10000 --commands
     python benchmarks/scale.py --people 1000 --regions 400
+    python benchmarks/scale.py --people 40000 --memory 23000
 
 Every option has its default. Other than 90 regions use an atlas cut from AAL's voxels.
 """
@@ -86,11 +87,11 @@ def time_commands(folder, people):
         print(f"  {type(estimator).__name__}.fit: {time.perf_counter() - started:.2f} s")
 
 
-def run(people, regions, cores, commands):
+def run(people, regions, options, commands):
     """The seconds of a first run."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        cost = timed_study(folder, simulated(folder, people, regions), "--cores", cores)
+        cost = timed_study(folder, simulated(folder, people, regions), *options)
         print(f"{people} people: {cost}", flush=True)
         for log in sorted((folder / "results/logs").rglob("*.log")):
             if log.stem != "snakemake":
@@ -108,8 +109,12 @@ def main():
     parser.add_argument("--regions", type=int, default=90)
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--commands", action="store_true", help="time the other commands too")
+    parser.add_argument("--memory", type=int, help="in MB; by default half of the machine's")
     args = parser.parse_args()
-    seconds = [run(people, args.regions, args.cores, args.commands) for people in args.people]
+    options = ["--cores", args.cores]
+    if args.memory:
+        options += ["--resources", f"mem_mb={args.memory}"]
+    seconds = [run(people, args.regions, options, args.commands) for people in args.people]
     print("Against the one before:", *(f"{b / a:.1f}" for a, b in pairwise(seconds)))
 
 

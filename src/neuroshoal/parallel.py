@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 
 # A fork starts at once and shares the matrix. macOS's own libraries do not survive it.
 CAN_FORK = sys.platform == "linux"
+# For a job's process. BLAS sums in another order on more threads, which could tip a tie.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 _work: Callable[[Any], Any]  # in a worker
 
@@ -29,7 +31,6 @@ def in_order(
     work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, label: str
 ) -> Generator[Result]:
     """Yield each task's result in the tasks' order. Closing the generator drops the rest."""
-    # BLAS sums in another order on more threads, which could tip a tie between two features.
     with threadpool_limits(1), closing(_results(work, tasks, min(jobs, len(tasks)))) as results:
         for done, result in enumerate(tqdm(results, label, len(tasks), delay=5, mininterval=5), 1):
             if done % (len(tasks) // 100 + 1) == 0:  # the terminal reads these from the log

@@ -19,7 +19,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
-from neuroshoal.parallel import end_with
+from neuroshoal.parallel import ONE_THREAD, end_with
 
 # In the order of need. A job that comes sooner imports the rest by itself.
 _PRELOADED = [
@@ -37,7 +37,7 @@ def launcher() -> socket.socket:
             [sys.executable, "-P", "-m", __name__],
             stdin=theirs.fileno(),
             stdout=subprocess.DEVNULL,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+            env=os.environ | ONE_THREAD,
         )
     atexit.register(process.wait)
     atexit.register(process.kill)
