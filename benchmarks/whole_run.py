@@ -8,13 +8,16 @@ an output folder, and runs cccpm's ten folds and report. NEUROSHOAL is the comma
 
 import argparse
 import os
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import real_data
 import yaml
-from timed_runs import timed, timed_study
+from timed_runs import NEUROSHOAL, Cost, timed, timed_study
+
+ROUNDS = 3
 
 
 def abide_config(data):
@@ -27,34 +30,62 @@ def abide_config(data):
     return sections
 
 
+def medians(contestants):
+    """Each one's median cost. They take turns, so that a slow spell of the machine hits all."""
+    rounds = [{name: run(turn) for name, run in contestants.items()} for turn in range(ROUNDS)]
+    costs = {}
+    for name in contestants:
+        costs[name] = Cost(*np.median([found[name] for found in rounds], axis=0))
+        each = ", ".join(f"{found[name].seconds:.1f}" for found in rounds)
+        print(f"{name}: {costs[name]}, of {each}", flush=True)
+    return costs
+
+
+def study(folder, sections, cores=2, command=NEUROSHOAL):
+    """A contestant, which starts from an empty folder at each turn."""
+    return lambda turn: timed_study(
+        Path(f"{folder}-{turn}"), sections, "--cores", cores, command=command
+    )
+
+
 def against_cccpm(peer, data, out):
     """On the same work: no rivals and no personal pages. cccpm is given the edges ready-made."""
     edges, y, _, covariates = real_data.abide(data)
     np.savez(out / "cohort.npz", edges=edges, patient=y, covariates=covariates.to_numpy(float))
-    ours, theirs = {}, {}
+
+    def cccpm(count, turn):
+        return timed(*peer, "cohort.npz", count, f"cccpm-{count}-{turn}", cwd=out)
+
+    contestants = {}
     for count in (99, 999):
         lean = {"evaluation": {"compare": [], "permutations": count}, "report": {"ids": False}}
-        ours[count] = timed_study(out / f"lean-{count}", abide_config(data) | lean, "--cores", 2)
-        theirs[count] = timed(*peer, "cohort.npz", count, f"cccpm-{count}", cwd=out)
-    print(f"999 permutations: {ours[999]}; cccpm {theirs[999]}")
-    print(f"  ratio {theirs[999].seconds / ours[999].seconds:.2f}")
-    one, peers = ((runs[999].cpu - runs[99].cpu) / 900 for runs in (ours, theirs))
-    print(f"One more, CPU: {one:.4f} s; cccpm {peers:.4f} s; ratio {peers / one:.1f}", flush=True)
+        contestants[f"neuroshoal, {count}"] = study(
+            out / f"lean-{count}", abide_config(data) | lean
+        )
+        contestants[f"cccpm, {count}"] = partial(cccpm, count)
+    our_few, their_few, ours, theirs = medians(contestants).values()
+    print(f"  ratio at 999 permutations: {theirs.seconds / ours.seconds:.2f}")
+    one, peers = (ours.cpu - our_few.cpu) / 900, (theirs.cpu - their_few.cpu) / 900
+    print(f"  one more, CPU: {one:.4f} s; cccpm {peers:.4f} s; ratio {peers / one:.1f}", flush=True)
 
 
 def with_defaults(first_release, data, out):
-    runs, tables = {}, {}
-    for cores in (2, 1):
-        folder = out / f"cores-{cores}"
-        runs[cores] = timed_study(folder, abide_config(data), "--cores", cores)
-        tables[cores] = [path.read_bytes() for path in sorted(folder.glob("results/**/*.tsv"))]
-        print(f"Every default, {cores} core(s): {runs[cores]}", flush=True)
-    print(f"  identical tables: {tables[1] == tables[2]}")
-    with patch.dict(os.environ, NUMBA_CACHE_DIR=str((out / "kernels").absolute())):
-        print(f"Compiling too: {timed_study(out / 'cold', abide_config(data), '--cores', 2)}")
+    sections = abide_config(data)
+    contestants = {"Every default": study(out / "two", sections)}
     if first_release:
-        old = timed_study(out / "first", abide_config(data), "--cores", 2, command=first_release)
-        print(f"Version 0.1.0: {old}; ratio {old.seconds / runs[2].seconds:.1f}")
+        contestants["Version 0.1.0"] = study(out / "first", sections, command=first_release)
+    ours, *others = medians(contestants).values()
+    for old in others:
+        print(f"  ratio {old.seconds / ours.seconds:.1f}")
+
+    print(f"On one core: {timed_study(out / 'one', sections, '--cores', 1)}")
+    one, two = (
+        [path.read_bytes() for path in sorted((out / name).glob("results/**/*.tsv"))]
+        for name in ("one", "two-0")
+    )
+    print(f"  {len(one)} tables, identical: {one == two}")
+    with patch.dict(os.environ, NUMBA_CACHE_DIR=str((out / "kernels").absolute())):
+        print(f"Compiling too: {timed_study(out / 'cold', sections, '--cores', 2)}")
 
 
 def main():
