@@ -75,11 +75,12 @@ def plain_numbers(lines: list[str], separator: str) -> np.ndarray:
 
 def _parsed(lines: list[str], separator: str) -> np.ndarray:
     # Most such rows are all but JSON, whose parser is as exact as NumPy's and twice as fast.
-    if not any(mark in line for mark in {",", "[", "]"} - {separator} for line in lines):
+    text = "".join(lines)
+    if not any(mark in text for mark in {",", "[", "]"} - {separator}):
         to_commas = bytes.maketrans(separator.encode(), b",")
-        text = f"[[{'],['.join(lines)}]]".encode().translate(to_commas)
+        as_json = f"[[{'],['.join(lines)}]]".encode().translate(to_commas)
         with suppress(ValueError, TypeError, RuntimeError):
-            rows: Any = simdjson.Parser().parse(text)
+            rows: Any = simdjson.Parser().parse(as_json)
             [width] = set(map(len, rows))
             return np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(lines), width)
     return np.loadtxt(lines, comments=None, delimiter=separator.strip(" ") or None, ndmin=2)
