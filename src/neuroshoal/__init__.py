@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # The public names are listed in __init__.pyi, where editors see them. They are imported on first
 # use, so that planning a workflow loads neither scikit-learn nor numba.
