@@ -40,6 +40,8 @@ def in_order(
 
 def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int) -> list[Result]:
     """For tasks that are mostly arithmetic on arrays, and whose results are too large to send."""
+    if len(tasks := list(tasks)) == 1:  # as for one new scan, which takes less than setting a limit
+        return [work(tasks[0])]
     with threadpool_limits(1), ThreadPoolExecutor(jobs) as pool:
         return list(pool.map(work, tasks))
 
