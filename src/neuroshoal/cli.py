@@ -91,7 +91,7 @@ def predict(
     reference: list[Path],
 ) -> None:
     """Score new scans with a saved model, and add a page for each to a register."""
-    gc.disable()  # collecting while libraries load, and again at exit, takes a fifth of the time
+    gc.disable()  # looking for garbage slows the loading of libraries
     from neuroshoal.prediction.predict import write_predictions
     from neuroshoal.report.register import summed_up
 

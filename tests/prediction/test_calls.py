@@ -170,18 +170,25 @@ def test_the_normal_range_allows_for_the_luck_of_selection():
     assert np.mean(held) == pytest.approx(0.95, abs=0.015)
 
 
-def test_a_mirrored_or_otherwise_processed_scan_gets_no_call(tmp_path, saved_as):
-    series = people_with_traits(31, 90)
-    names = [saved_as(f"{number}.npy", scan).stem for number, scan in enumerate(series[:30])]
-    table = pd.DataFrame({"participant_id": names, "diagnosis": ["Control", "Patient"] * 15})
-    table.to_csv(tmp_path / "people.csv", index=False)
+def quick_study(folder, names):
+    """The results of the scans `<name>.npy`, who are controls and patients in turn."""
+    diagnoses = np.resize(["Control", "Patient"], len(names))
+    table = pd.DataFrame({"participant_id": names, "diagnosis": diagnoses})
+    table.to_csv(folder / "people.csv", index=False)
     config = write_config(
-        tmp_path / "study.yaml",
+        folder / "study.yaml",
         cohort={"participants": "people.csv", "scans": "{participant_id}.npy"},
         selection={"method": "f-score"},
         evaluation={"folds": 2, "permutations": 0, "compare": []},
     )
-    saved, new = load_model(run_study(config) / "Patient_vs_Control/model.npz"), series[30]
+    return run_study(config)
+
+
+def test_a_mirrored_or_otherwise_processed_scan_gets_no_call(tmp_path, saved_as):
+    series = people_with_traits(31, 90)
+    names = [saved_as(f"{number}.npy", scan).stem for number, scan in enumerate(series[:30])]
+    results = quick_study(tmp_path, names)
+    saved, new = load_model(results / "Patient_vs_Control/model.npz"), series[30]
     changed = [new, new[:, np.arange(90) ^ 1], without_global_signal(new)]
     plain, mirrored, regressed = doubts_of_edges(saved, edges_of(changed))
     assert not plain and "mirrored" in mirrored and "signal_regression" in regressed
@@ -196,15 +203,7 @@ def test_a_cohort_of_matrices_gives_the_range_between_two_people(tmp_path, saved
         saved_as(f"{number}.npy", np.corrcoef(scan.T)).stem
         for number, scan in enumerate(people_with_traits(17, 90))
     ]
-    table = pd.DataFrame({"participant_id": names[:16], "diagnosis": ["Control", "Patient"] * 8})
-    table.to_csv(tmp_path / "people.csv", index=False)
-    config = write_config(
-        tmp_path / "study.yaml",
-        cohort={"participants": "people.csv", "scans": "{participant_id}.npy"},
-        selection={"method": "f-score"},
-        evaluation={"folds": 2, "permutations": 0, "compare": []},
-    )
-    pair = load_results(run_study(config))["Patient_vs_Control"]
+    pair = load_results(quick_study(tmp_path, names[:16]))["Patient_vs_Control"]
     log_odds = logit(pair.people.score)
     spread = (log_odds - log_odds.groupby(pair.people.truth).transform("mean")).std()
     new = write_predictions(pair.folder / "model.npz", [tmp_path / "16.npy"], tmp_path / "out")

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from neuroshoal.connectome.vectors import count_regions
+from neuroshoal.connectome.vectors import count_regions, edge_places
 from neuroshoal.errors import InputError
 
 BATCH_ROWS = 16
@@ -97,14 +97,14 @@ class TangentEdges(_MatrixEdges):
         for _, matrices in self._shrunk_matrices(edges):
             mean += matrices.sum(axis=0) / len(edges)
             mean_inverse += np.linalg.inv(matrices).sum(axis=0) / len(edges)
-        root = _of_eigenvalues(np.sqrt, mean_inverse)
-        inverse_reference = root @ _of_eigenvalues(lambda v: v**-0.5, root @ mean @ root) @ root
-        self.whitening_ = _of_eigenvalues(np.sqrt, inverse_reference)
+        root = of_eigenvalues(np.sqrt, mean_inverse)
+        inverse_reference = root @ of_eigenvalues(lambda v: v**-0.5, root @ mean @ root) @ root
+        self.whitening_ = of_eigenvalues(np.sqrt, inverse_reference)
         return self
 
     def _converted(self, matrices: np.ndarray) -> np.ndarray:
         check_is_fitted(self, "whitening_")
-        return _of_eigenvalues(np.log, self.whitening_ @ matrices @ self.whitening_)
+        return of_eigenvalues(np.log, self.whitening_ @ matrices @ self.whitening_)
 
 
 class MatrixRoot(TransformerMixin, BaseEstimator):
@@ -127,7 +127,7 @@ class MatrixRoot(TransformerMixin, BaseEstimator):
         for rows in gen_batches(len(edges), BATCH_ROWS):
             matrices = np.ones((rows.stop - rows.start, n_regions, n_regions))
             matrices[:, a, b] = matrices[:, b, a] = edges[rows]
-            found = _of_eigenvalues(lambda v: np.sqrt(v.clip(min=0) + ROOT_FLOOR), matrices)
+            found = of_eigenvalues(lambda v: np.sqrt(v.clip(min=0) + ROOT_FLOOR), matrices)
             roots[rows] = found.reshape(len(found), -1)[:, kept]
         return roots
 
@@ -149,12 +149,12 @@ class RootWhitening(TransformerMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: object = None) -> Self:
         mean = X.mean(axis=0, dtype=np.float64)[_places_in_triangle(X.shape[1])]
-        self.whitening_ = _of_eigenvalues(lambda v: v**-WHITENING, mean).astype(np.float32)
+        self.whitening_ = of_eigenvalues(lambda v: v**-WHITENING, mean).astype(np.float32)
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         places = _places_in_triangle(X.shape[1])
-        kept = np.flatnonzero(np.tri(len(places), k=-1).T)
+        kept = edge_places(len(places))
         edges = np.empty((len(X), len(kept)))
         for rows in gen_batches(len(X), BATCH_ROWS):
             whitened = self.whitening_ @ X[rows].take(places, axis=1) @ self.whitening_
@@ -177,6 +177,6 @@ def _places_in_triangle(n_values: int) -> np.ndarray:
     return places
 
 
-def _of_eigenvalues(function: Callable, matrices: np.ndarray) -> np.ndarray:
+def of_eigenvalues(function: Callable, matrices: np.ndarray) -> np.ndarray:
     values, vectors = np.linalg.eigh(matrices)
     return (vectors * function(values)[..., None, :]) @ vectors.mT

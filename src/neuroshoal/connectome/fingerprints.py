@@ -10,6 +10,7 @@ from math import isqrt
 import numpy as np
 from sklearn.utils import gen_batches
 
+from neuroshoal.connectome.edge_kinds import of_eigenvalues
 from neuroshoal.parallel import in_threads
 
 MAX_REGIONS = 100  # more add time and memory, and are not needed to recognise a scan
@@ -49,10 +50,7 @@ class Fingerprints:
             global_share[rows] = np.sqrt(
                 np.square(matrices.mean(axis=2)).mean(axis=1) / np.square(matrices).mean((1, 2))
             )
-            values, vectors = np.linalg.eigh(matrices)
-            # A ready matrix that was thresholded can have negative eigenvalues.
-            values = np.log((1 - SHRINKAGE) * values.clip(min=0) + SHRINKAGE)
-            logs[rows] = ((vectors * values[:, None]) @ vectors.mT)[:, a, b]
+            logs[rows] = of_eigenvalues(_shrunk_log, matrices)[:, a, b]
 
         in_threads(fill, gen_batches(len(edges), BATCH_ROWS), jobs)
         return cls(regions, logs, global_share)
@@ -78,6 +76,11 @@ def mirrored_columns(regions: np.ndarray, counterpart: np.ndarray) -> np.ndarray
     swapped = np.array([place.get(counterpart[region], place[region]) for region in regions])
     a, b = np.triu_indices(len(regions), 1)
     return _edge_numbers(len(regions))[swapped[a], swapped[b]]
+
+
+def _shrunk_log(eigenvalues: np.ndarray) -> np.ndarray:
+    # A ready matrix that was thresholded can have negative eigenvalues.
+    return np.log((1 - SHRINKAGE) * eigenvalues.clip(min=0) + SHRINKAGE)
 
 
 def _edge_numbers(n_regions: int) -> np.ndarray:

@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
+from neuroshoal.connectome.vectors import fisher_z
 from neuroshoal.parallel import in_threads
 
 MIN_SCANS = 6  # fewer do not show how alike strangers are
@@ -20,7 +21,6 @@ MAX_PATTERNS = 20
 MIN_PATTERN_SCANS = 12  # a pattern that fewer scans share may be one person
 MIN_PATTERN_VARIANCE = 3  # in scans' worth; two copies of one scan give 2
 BATCH_ROWS = 256
-LARGEST_R = 0.9999
 
 
 def same_person(logs: np.ndarray, person: np.ndarray, jobs: int = 1) -> np.ndarray:
@@ -68,7 +68,7 @@ def _alike_pairs(values: np.ndarray, jobs: int) -> dict[tuple[int, int], float]:
         passing = np.argwhere(r >= np.maximum(least_r[rows, None], least_r[rows.start :]))
         passing = passing[passing[:, 0] < passing[:, 1]]
         pairs = passing + rows.start
-        likeness = (_fisher(r[*passing.T])[:, None] - usual[pairs]) / spread[pairs]
+        likeness = (fisher_z(r[*passing.T])[:, None] - usual[pairs]) / spread[pairs]
         return dict(zip(map(tuple, pairs.tolist()), likeness.min(axis=1).tolist(), strict=True))
 
     found = in_threads(with_later_scans, gen_batches(len(values), BATCH_ROWS), jobs)
@@ -81,7 +81,7 @@ def _likeness_to_strangers(values: np.ndarray, jobs: int) -> tuple[np.ndarray, n
     strangers = values[np.linspace(0, len(values) - 1, min(len(values), MAX_STRANGERS)).astype(int)]
 
     def of_batch(rows: slice) -> np.ndarray:
-        alike = _fisher(values[rows] @ strangers.T)
+        alike = fisher_z(values[rows] @ strangers.T)
         usual = np.median(alike, axis=1)
         return np.array([usual, 1.4826 * np.median(np.abs(alike - usual[:, None]), axis=1)])
 
@@ -89,7 +89,3 @@ def _likeness_to_strangers(values: np.ndarray, jobs: int) -> tuple[np.ndarray, n
     # Chance alone spreads correlations this much, however well a few happen to agree.
     least_spread = values.shape[1] ** -0.5
     return usual, np.maximum(spread, max(np.median(spread), least_spread))
-
-
-def _fisher(r: np.ndarray) -> np.ndarray:
-    return np.arctanh(r.clip(-LARGEST_R, LARGEST_R))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from neuroshoal.connectome.vectors import edge_places
 from neuroshoal.errors import Reason
 
 NOTHING = np.empty(0)
@@ -71,7 +72,7 @@ class Measurement:
 
 def correlate(series: np.ndarray, flat: np.ndarray) -> np.ndarray:
     r = np.corrcoef(np.where(flat, np.nan, series), rowvar=False)
-    return r[~np.tri(len(r), dtype=bool)]
+    return r.take(edge_places(len(r)))
 
 
 def join(runs: Sequence[Measurement], faults: Sequence[Reason | None] = ()) -> Measurement:

@@ -1,13 +1,13 @@
 """What a series shows of how a repeat scan would differ from it."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
 
 import numpy as np
 
+from neuroshoal.connectome.vectors import edge_places, fisher_z
+
 BLOCKS = 8  # long enough to hold the slow fluctuations, which make neighbouring volumes alike
 MAX_HALVED = 100  # scans; they give the repeat range to about 7%
-LARGEST_R = 0.9999
 
 
 def edge_noise(series: np.ndarray) -> float:
@@ -25,8 +25,8 @@ def edge_noise(series: np.ndarray) -> float:
         without = products.sum(axis=0) - products
         size = np.sqrt(np.einsum("kii->ki", without))
         without /= size[:, :, None] * size[:, None]
-        r = without.reshape(BLOCKS, -1).take(_upper_triangle(size.shape[1]), axis=1)
-        z = np.arctanh(r.clip(-LARGEST_R, LARGEST_R))
+        r = without.reshape(BLOCKS, -1).take(edge_places(size.shape[1]), axis=1)
+        z = fisher_z(r)
         # Models see each scan relative to its own level and spread.
         z = (z - z.mean(axis=1, keepdims=True)) / z.std(axis=1, keepdims=True)
     return float((BLOCKS - 1) * z.var(axis=0).mean()) if z.size > BLOCKS else np.nan
@@ -43,7 +43,7 @@ def repeat_arrays(all_series: Iterable[np.ndarray], count: int) -> dict[str, np.
     for row, series in enumerate(all_series):
         noise.append(edge_noise(series))
         if row in chosen and noise[-1] > 0:
-            parts, pairs = np.array_split(series, 2), _upper_triangle(series.shape[1])
+            parts, pairs = np.array_split(series, 2), edge_places(series.shape[1])
             halved.append(row)
             halves_noise.append([edge_noise(part) for part in parts])
             with np.errstate(invalid="ignore", divide="ignore"):
@@ -65,8 +65,3 @@ def repeats_of(arrays: Mapping[str, np.ndarray], rows: np.ndarray) -> dict[str, 
         "halves": arrays["halves"][kept],
         "halves_noise": arrays["halves_noise"][kept],
     }
-
-
-@cache
-def _upper_triangle(size: int) -> np.ndarray:
-    return np.flatnonzero(np.tri(size, k=-1).T)

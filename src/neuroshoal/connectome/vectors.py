@@ -4,12 +4,15 @@ Ours run along the rows of the upper triangle, and nilearn's along those of the 
 function takes one connectome or a stack of them.
 """
 
+from functools import cache
 from math import isqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from neuroshoal.errors import InputError
+
+LARGEST_R = 0.9999  # keeps the Fisher z of two identical series finite
 
 
 def matrix_to_edges(matrices: ArrayLike) -> np.ndarray:
@@ -42,6 +45,16 @@ def edges_from_nilearn(vectors: ArrayLike) -> np.ndarray:
     if values.size and np.ptp(values[..., [0, 2, -1]]) < 1e-9:  # where a kept diagonal would be
         raise InputError("These vectors hold the diagonal. Make them with discard_diagonal=True.")
     return values[..., np.argsort(_nilearn_order(values.shape[-1]))]
+
+
+def fisher_z(r: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    return np.arctanh(r.clip(-LARGEST_R, LARGEST_R, out=out), out=out)
+
+
+@cache
+def edge_places(n_regions: int) -> np.ndarray:
+    """Where the edges lie in a flattened matrix."""
+    return np.flatnonzero(np.tri(n_regions, k=-1).T)
 
 
 def count_regions(n_edges: int) -> int:

@@ -9,11 +9,11 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from neuroshoal.connectome.edge_kinds import region_incidence
+from neuroshoal.connectome.vectors import fisher_z
 from neuroshoal.errors import InputError
 from neuroshoal.evaluation.site_offsets import SMALL_SITE
 from neuroshoal.selection.sites import Sites
 
-LARGEST_R = 0.9999  # keeps the Fisher z of two identical series finite
 R_ROUNDING = 1e-6
 SPREAD_PRIOR_ROWS = 3  # a site starts with so many rows' worth of the usual spread
 BATCH_ROWS = 64  # keeps temporaries small beside a large matrix
@@ -54,7 +54,7 @@ class PersonCentring(_Adjustment):
                     f"The Fisher z needs correlations, from -1 to 1, but a value has size"
                     f" {largest:.3g}. For other units use PersonCentring(fisher=False)."
                 )
-            np.arctanh(edges.clip(-LARGEST_R, LARGEST_R, out=edges), out=edges)
+            fisher_z(edges, out=edges)
         edges -= edges.mean(axis=1, keepdims=True)
         if self.regions:
             ends = region_incidence(edges.shape[1])

@@ -54,7 +54,7 @@ _COLUMNS = {"id", "site", "motion", "regions_in", "columns", "fd_definition"}
 
 def save_model(saved: TrainedModel, path: Path) -> None:
     model, (arrays, notes) = saved.model, saved.inputs.stored()
-    header, of_list = _packed(model.listed if isinstance(model, Combined) else model)
+    header, of_list = _packed(saved.listed)
     if isinstance(model, Combined):
         header["whole"], whole = _packed(model.whole)
         combined = {"weights": model.weights} | _learned(model.calibration, "calibration")

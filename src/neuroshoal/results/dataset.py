@@ -10,7 +10,7 @@ from neuroshoal.atlas.atlas import Atlas
 from neuroshoal.atlas.network_shares import network_shares
 from neuroshoal.cohort.comparisons import Comparison
 from neuroshoal.config import Config
-from neuroshoal.evaluation.adjustment import LARGEST_R
+from neuroshoal.connectome.vectors import fisher_z
 from neuroshoal.evaluation.recipe import Recipe
 from neuroshoal.evaluation.samples import Samples
 from neuroshoal.statistics.permutation import PermutationTest
@@ -69,8 +69,7 @@ class Dataset:
         evaluation, overall = config.evaluation, None
         assert evaluation.permutations is not None
         if self.atlas:
-            fisher = (np.arctanh(row.clip(-LARGEST_R, LARGEST_R)) for row in self.samples.X)
-            overall = np.array([row.mean() for row in fisher])
+            overall = np.array([fisher_z(row).mean() for row in self.samples.X])
         settings = evaluation.folds, config.seed, evaluation.permutations
         return PermutationTest(self.samples, self.headline, *settings, self.odds, overall)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from neuroshoal.atlas.atlas import Atlas
-from neuroshoal.evaluation.adjustment import LARGEST_R
+from neuroshoal.connectome.vectors import fisher_z
 from neuroshoal.evaluation.samples import Samples
 from neuroshoal.results.analysis import Analysis
 from neuroshoal.results.dataset import Dataset
@@ -54,7 +54,7 @@ def edge_tables(
 ) -> EdgeTables:
     """`used` holds the edge of each column of the samples."""
     design = Design(samples)
-    fisher = np.arctanh(samples.X.clip(-LARGEST_R, LARGEST_R))
+    fisher = fisher_z(samples.X)
     a, b = (ends[used] for ends in atlas.edge_regions())
     tests, largest = _tested(design, fisher, shuffles, seed, (a, b))
 
